@@ -8,16 +8,16 @@ from contextlib import asynccontextmanager
 import grpc
 import numpy as np
 
-from bnfarm_common.jobs.tasks import Answer
-from bnfarm_common.wire import farm_pb2 as pb
-from bnfarm_common.wire.address import Address
-from bnfarm_common.wire.channel import dialling, metadata
-from bnfarm_common.wire.check import run_check
-from bnfarm_common.wire.codec import answer_message, read_block
-from bnfarm_common.wire.daemon import VERSION
-from bnfarm_common.wire.farm_pb2_grpc import FarmStub
-from bnfarm_common.wire.outbox import Outbox, until_first_ends
-from bnfarm_common.wire.token import Token
+from bnfarm.jobs.tasks import Answer
+from bnfarm.wire import farm_pb2 as pb
+from bnfarm.wire.address import Address
+from bnfarm.wire.channel import dialling, metadata
+from bnfarm.wire.check import run_check
+from bnfarm.wire.codec import answer_message, read_block
+from bnfarm.wire.daemon import VERSION
+from bnfarm.wire.farm_pb2_grpc import FarmStub
+from bnfarm.wire.outbox import Outbox, until_first_ends
+from bnfarm.wire.token import Token
 from bnfarm_worker.worker import beat
 from tests.farm_support import Cluster
 

@@ -18,7 +18,7 @@ import numpy as np
 
 import bnfarm
 from benchmarks.harness import MATERIAL, duration, explain_queries, print_table, ratio, timed
-from bnfarm_common.inference.sampling import sample
+from bnfarm.inference.sampling import sample
 
 K = 50
 BATCH = 20_000

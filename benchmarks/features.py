@@ -17,9 +17,9 @@ from benchmarks import k2
 from benchmarks.explanations import pyagrum_seconds
 from benchmarks.harness import MATERIAL, RSCRIPT, timed
 from benchmarks.inference import ENGINES
-from bnfarm_common.learning.fitness import FITNESSES, ais, forward
-from bnfarm_common.model.dataset import MISSING
-from bnfarm_common.search.explanations import SEARCHES
+from bnfarm.learning.fitness import FITNESSES, ais, forward
+from bnfarm.model.dataset import MISSING
+from bnfarm.search.explanations import SEARCHES
 
 SAMPLES, EVALUATIONS, RESAMPLES, K = 100_000, 5000, 10, 10
 

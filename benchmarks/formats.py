@@ -12,10 +12,10 @@ import pyagrum
 from pgmpy import readwrite
 
 from benchmarks.harness import duration, network_path, print_table, ratio, timed
+from bnfarm.formats.files import read_bytes
+from bnfarm.formats.networks import read_network, write_network
 from bnfarm.interop import from_pgmpy, from_pyagrum, to_pgmpy, to_pyagrum
-from bnfarm_common.formats.files import read_bytes
-from bnfarm_common.formats.networks import read_network, write_network
-from bnfarm_common.model.network import Network
+from bnfarm.model.network import Network
 
 HEADER = ["network", "format", "bnfarm", "pyAgrum", "ratio", "pgmpy", "ratio"]
 CASES = [

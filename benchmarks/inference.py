@@ -11,17 +11,17 @@ import numpy as np
 import pyagrum
 
 from benchmarks.harness import data_path, duration, network_path, print_table, ratio, timed
+from bnfarm.formats.networks import read_network
+from bnfarm.formats.tables import read_table, to_pandas
+from bnfarm.inference.clique_tree import CliqueTree
+from bnfarm.inference.sampling import sample
 from bnfarm.interop import from_pyagrum, to_pyagrum
-from bnfarm_common.formats.networks import read_network
-from bnfarm_common.formats.tables import read_table, to_pandas
-from bnfarm_common.inference.clique_tree import CliqueTree
-from bnfarm_common.inference.sampling import sample
-from bnfarm_common.jobs.executors import available_cores
-from bnfarm_common.jobs.query import METHODS
-from bnfarm_common.learning.fitness import FITNESSES
-from bnfarm_common.learning.k2 import OrderingProblem
-from bnfarm_common.model.dataset import MISSING
-from bnfarm_common.model.graph import children
+from bnfarm.jobs.executors import available_cores
+from bnfarm.jobs.query import METHODS
+from bnfarm.learning.fitness import FITNESSES
+from bnfarm.learning.k2 import OrderingProblem
+from bnfarm.model.dataset import MISSING
+from bnfarm.model.graph import children
 
 ENGINES = (pyagrum.LazyPropagation, pyagrum.ShaferShenoyInference)
 MAX_PARENTS = 4

@@ -7,9 +7,9 @@ import numpy as np
 import pyagrum as gum
 
 from benchmarks.harness import data_path, duration, print_table, ratio, timed
-from bnfarm_common.formats.tables import read_table, to_pandas
-from bnfarm_common.learning.k2 import OrderingProblem
-from bnfarm_common.learning.scores import family_scores
+from bnfarm.formats.tables import read_table, to_pandas
+from bnfarm.learning.k2 import OrderingProblem
+from bnfarm.learning.scores import family_scores
 
 TABLES = {"alarm_10000": 5, "hepar2_5000": 3, "andes_5000": 1}
 """With the number of orderings that pyAgrum is timed on."""

@@ -10,14 +10,14 @@ import sys
 from functools import partial
 
 from benchmarks.harness import RSCRIPT, data_path, duration, print_table, ratio, timed
-from bnfarm_common.formats.tables import read_table, to_pandas
-from bnfarm_common.jobs.base import Inputs
-from bnfarm_common.jobs.executors import LocalExecutor
-from bnfarm_common.jobs.job import Job
-from bnfarm_common.jobs.learn.spec import LearnSpec
-from bnfarm_common.jobs.loop import run_job
-from bnfarm_common.learning.scores import family_scores
-from bnfarm_common.model.dataset import Dataset
+from bnfarm.formats.tables import read_table, to_pandas
+from bnfarm.jobs.base import Inputs
+from bnfarm.jobs.executors import LocalExecutor
+from bnfarm.jobs.job import Job
+from bnfarm.jobs.learn.spec import LearnSpec
+from bnfarm.jobs.loop import run_job
+from bnfarm.learning.scores import family_scores
+from bnfarm.model.dataset import Dataset
 
 # The best BIC that bnlearn, BOSS, GRaSP, FGES or MINOBS reached, in runs made beforehand.
 BEST_PEER = {

@@ -5,11 +5,11 @@ No figure depends on the clock.
 
 from benchmarks.harness import data_path, network_path, print_table
 from benchmarks.learning import learn
-from bnfarm_common.formats.networks import read_network
-from bnfarm_common.formats.tables import read_table
-from bnfarm_common.learning.fitness import FITNESSES
-from bnfarm_common.learning.scores import family_scores
-from bnfarm_common.model.comparison import compare
+from bnfarm.formats.networks import read_network
+from bnfarm.formats.tables import read_table
+from bnfarm.learning.fitness import FITNESSES
+from bnfarm.learning.scores import family_scores
+from bnfarm.model.comparison import compare
 
 SEARCHES = {
     "asia": {"exhaustive": {"search": "exhaustive"}},

@@ -7,9 +7,9 @@ from functools import partial
 
 from benchmarks.harness import duration, network_path, print_table, timed
 from benchmarks.learning import learn
-from bnfarm_common.formats.networks import read_network
-from bnfarm_common.inference.sampling import sample
-from bnfarm_common.learning.scores import family_scores
+from bnfarm.formats.networks import read_network
+from bnfarm.inference.sampling import sample
+from bnfarm.learning.scores import family_scores
 
 RUNS = [
     *(("alarm", rows) for rows in (10_000, 100_000, 1_000_000)),

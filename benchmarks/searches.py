@@ -7,15 +7,15 @@ from functools import partial
 from typing import Any
 
 from benchmarks.harness import MATERIAL, duration, explain_queries, print_table, timed
-from bnfarm_common.arrays import Floats
-from bnfarm_common.formats.networks import read_network
-from bnfarm_common.inference.explanations.problem import ExplanationProblem
-from bnfarm_common.inference.explanations.query import Query
-from bnfarm_common.jobs.executors import InlineExecutor
-from bnfarm_common.jobs.loop import Runner
-from bnfarm_common.jobs.tasks import Answer
-from bnfarm_common.search.explanations import SEARCHES
-from bnfarm_common.search.explanations.base import Setting
+from bnfarm.arrays import Floats
+from bnfarm.formats.networks import read_network
+from bnfarm.inference.explanations.problem import ExplanationProblem
+from bnfarm.inference.explanations.query import Query
+from bnfarm.jobs.executors import InlineExecutor
+from bnfarm.jobs.loop import Runner
+from bnfarm.jobs.tasks import Answer
+from bnfarm.search.explanations import SEARCHES
+from bnfarm.search.explanations.base import Setting
 
 NAMES = ("ga", "umda", "mimic", "ebna", "blanket-ga")
 EVALUATIONS, SEEDS = 5000, range(10)

@@ -14,7 +14,7 @@ from typing import Any
 
 import bnfarm
 from benchmarks.harness import MATERIAL, duration, explain_queries, print_table
-from bnfarm_common.jobs.study.spec import MASSES, Cell, StudyResult
+from bnfarm.jobs.study.spec import MASSES, Cell, StudyResult
 
 
 def write_spec(path: Path, repeats: int) -> None:

@@ -13,13 +13,13 @@ import pyarrow as pa
 
 import bnfarm
 from benchmarks.harness import RSCRIPT, duration, network_path, print_table, ratio, timed
-from bnfarm_common.errors import InputWarning
-from bnfarm_common.formats.tables import TableOptions, read_table, to_pandas, write_table
-from bnfarm_common.inference.missing import log_likelihoods
-from bnfarm_common.inference.sampling import sample
-from bnfarm_common.model.dataset import MISSING, Dataset
-from bnfarm_common.model.domain import Domain
-from bnfarm_common.model.network import Network, Node
+from bnfarm.errors import InputWarning
+from bnfarm.formats.tables import TableOptions, read_table, to_pandas, write_table
+from bnfarm.inference.missing import log_likelihoods
+from bnfarm.inference.sampling import sample
+from bnfarm.model.dataset import MISSING, Dataset
+from bnfarm.model.domain import Domain
+from bnfarm.model.network import Network, Node
 
 STRUCTURAL_EM = """
 library(bnlearn)

@@ -8,7 +8,7 @@ import numpy as np
 
 import bnfarm
 from benchmarks.harness import duration, network_path, print_table, timed
-from bnfarm_common.drawing import network_svg
+from bnfarm.drawing import network_svg
 from tests.browser_support import CHROMIUM, chromium, viewer_command
 
 CLICKS = 40

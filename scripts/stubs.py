@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-PROTO = "bnfarm_common/wire/farm.proto"
+PROTO = "bnfarm/wire/farm.proto"
 TARGET = ROOT / "common"
 
 

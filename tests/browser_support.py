@@ -10,10 +10,10 @@ import pytest
 from aiohttp import web
 from playwright.sync_api import expect, sync_playwright
 
-from bnfarm.viewer.app import viewer_app
-from bnfarm_common.web.app import runner_for
-from bnfarm_common.web.guard import Guard
-from bnfarm_common.wire.address import Address
+from bnfarm.web.app import runner_for
+from bnfarm.web.guard import Guard
+from bnfarm.wire.address import Address
+from bnfarm_cli.viewer.app import viewer_app
 from tests.support import BNFARM
 
 CHROMIUM = shutil.which("chromium")

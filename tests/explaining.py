@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from hypothesis import strategies as st
 
-from bnfarm_common.jobs.base import Inputs
-from bnfarm_common.jobs.executors import LocalExecutor
-from bnfarm_common.jobs.explain.spec import ExplainSpec
-from bnfarm_common.jobs.job import Job
-from bnfarm_common.jobs.loop import run_job
-from bnfarm_common.model.network import Network, Node
+from bnfarm.jobs.base import Inputs
+from bnfarm.jobs.executors import LocalExecutor
+from bnfarm.jobs.explain.spec import ExplainSpec
+from bnfarm.jobs.job import Job
+from bnfarm.jobs.loop import run_job
+from bnfarm.model.network import Network, Node
 from tests.support import joint_table, random_network
 
 

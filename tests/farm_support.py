@@ -16,8 +16,8 @@ from contextlib import closing, suppress
 import psutil
 
 from bnfarm.farm import Farm
-from bnfarm_common.jobs.executors import LocalExecutor
-from bnfarm_common.jobs.loop import run_job
+from bnfarm.jobs.executors import LocalExecutor
+from bnfarm.jobs.loop import run_job
 from tests.support import BNFARM
 
 # Only a broken run waits this long. A sound one may have to compile on a busy machine.

@@ -1,6 +1,6 @@
 """Made-up results, for the tests of code that only shows them."""
 
-from bnfarm_common.jobs.study.spec import MASSES, Cell, CurvePoint, Spread, StudyResult
+from bnfarm.jobs.study.spec import MASSES, Cell, CurvePoint, Spread, StudyResult
 
 
 def study_result(experiment):

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from bnfarm_common.model.dataset import Dataset
-from bnfarm_common.model.network import Network, Node
+from bnfarm.model.dataset import Dataset
+from bnfarm.model.network import Network, Node
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"

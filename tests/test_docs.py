@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from bnfarm_common.model import network
+from bnfarm.model import network
 from tests.farm_support import Cluster
 from tests.support import ROOT
 

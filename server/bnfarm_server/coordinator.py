@@ -12,11 +12,11 @@ from typing import TypeVar
 
 import structlog
 
-from bnfarm_common.errors import BnfarmError, FarmError, InputError
-from bnfarm_common.jobs.base import TimedResult
-from bnfarm_common.jobs.job import RESULTS, Job
-from bnfarm_common.wire.limits import MAX_UNFINISHED_JOBS
-from bnfarm_common.wire.status import CurvePoint, JobStatus, WorkerStatus
+from bnfarm.errors import BnfarmError, FarmError, InputError
+from bnfarm.jobs.base import TimedResult
+from bnfarm.jobs.job import RESULTS, Job
+from bnfarm.wire.limits import MAX_UNFINISHED_JOBS
+from bnfarm.wire.status import CurvePoint, JobStatus, WorkerStatus
 from bnfarm_server.hub import Hub
 from bnfarm_server.run import Run
 from bnfarm_server.store import RESULT, Store, StoredJob, StoreError, digest_of

@@ -13,13 +13,13 @@ from typing import NoReturn, assert_never
 
 import structlog
 
-from bnfarm_common.errors import FarmError
-from bnfarm_common.wire import farm_pb2 as pb
-from bnfarm_common.wire.codec import read_answer, task_message
-from bnfarm_common.wire.daemon import VERSION
-from bnfarm_common.wire.limits import MAX_SLOTS
-from bnfarm_common.wire.outbox import Outbox
-from bnfarm_common.wire.status import WorkerState, WorkerStatus, error_named
+from bnfarm.errors import FarmError
+from bnfarm.wire import farm_pb2 as pb
+from bnfarm.wire.codec import read_answer, task_message
+from bnfarm.wire.daemon import VERSION
+from bnfarm.wire.limits import MAX_SLOTS
+from bnfarm.wire.outbox import Outbox
+from bnfarm.wire.status import WorkerState, WorkerStatus, error_named
 from bnfarm_server.scheduler import messages as m
 from bnfarm_server.scheduler.machine import HEARTBEAT_TIMEOUT, Scheduler
 from bnfarm_server.scheduler.state import Worker

@@ -12,8 +12,8 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import NameOID
 
-from bnfarm_common.errors import InputError
-from bnfarm_common.wire.token import Token, write_private
+from bnfarm.errors import InputError
+from bnfarm.wire.token import Token, write_private
 
 TOKEN_FILE, KEY_FILE = "token", "key.pem"
 

@@ -6,9 +6,9 @@ from time import monotonic
 
 import structlog
 
-from bnfarm_common.jobs.tasks import Answer, Batch
-from bnfarm_common.wire import farm_pb2 as pb
-from bnfarm_common.wire.codec import answer_message, read_answer
+from bnfarm.jobs.tasks import Answer, Batch
+from bnfarm.wire import farm_pb2 as pb
+from bnfarm.wire.codec import answer_message, read_answer
 from bnfarm_server.store import Entry, Store, StoreError
 
 # The most work that a killed coordinator loses, beside the blocks in flight.

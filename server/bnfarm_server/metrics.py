@@ -9,8 +9,8 @@ from prometheus_client import CollectorRegistry, ProcessCollector, start_http_se
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from bnfarm_common.wire.address import Address
-from bnfarm_common.wire.status import WorkerState
+from bnfarm.wire.address import Address
+from bnfarm.wire.status import WorkerState
 from bnfarm_server.coordinator import Coordinator
 
 

@@ -2,8 +2,8 @@
 
 from typing import Protocol
 
-from bnfarm_common.jobs.base import TimedResult
-from bnfarm_common.wire.status import CurvePoint, JobStatus, WorkerStatus
+from bnfarm.jobs.base import TimedResult
+from bnfarm.wire.status import CurvePoint, JobStatus, WorkerStatus
 
 __all__ = ["CurvePoint", "JobStatus", "Overview", "WorkerStatus"]
 

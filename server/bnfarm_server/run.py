@@ -5,14 +5,14 @@ import threading
 from collections.abc import Callable
 from queue import Empty
 
-from bnfarm_common.clock import stopwatch
-from bnfarm_common.errors import JobFailedError
-from bnfarm_common.jobs.base import TimedResult
-from bnfarm_common.jobs.job import Job
-from bnfarm_common.jobs.loop import Progress, run_job
-from bnfarm_common.jobs.tasks import Answer, Batch
-from bnfarm_common.wire.limits import check_message_size
-from bnfarm_common.wire.status import CurvePoint, JobStatus
+from bnfarm.clock import stopwatch
+from bnfarm.errors import JobFailedError
+from bnfarm.jobs.base import TimedResult
+from bnfarm.jobs.job import Job
+from bnfarm.jobs.loop import Progress, run_job
+from bnfarm.jobs.tasks import Answer, Batch
+from bnfarm.wire.limits import check_message_size
+from bnfarm.wire.status import CurvePoint, JobStatus
 from bnfarm_server.hub import Hub
 from bnfarm_server.journal import Journal
 from bnfarm_server.scheduler import messages as m

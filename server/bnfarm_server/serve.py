@@ -15,12 +15,12 @@ from filelock import FileLock, Timeout
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from bnfarm_common.errors import InputError
-from bnfarm_common.wire import farm_pb2 as pb
-from bnfarm_common.wire.address import DASHBOARD_PORT, LOOPBACK, METRICS_PORT, Address
-from bnfarm_common.wire.channel import SERVER_OPTIONS
-from bnfarm_common.wire.discovery import leave_note
-from bnfarm_common.wire.farm_pb2_grpc import add_FarmServicer_to_server
+from bnfarm.errors import InputError
+from bnfarm.wire import farm_pb2 as pb
+from bnfarm.wire.address import DASHBOARD_PORT, LOOPBACK, METRICS_PORT, Address
+from bnfarm.wire.channel import SERVER_OPTIONS
+from bnfarm.wire.discovery import leave_note
+from bnfarm.wire.farm_pb2_grpc import add_FarmServicer_to_server
 from bnfarm_server.coordinator import Coordinator
 from bnfarm_server.hub import Hub
 from bnfarm_server.identity import TOKEN_FILE, Identity, OwnCertificate, load_identity

@@ -11,12 +11,12 @@ from weakref import WeakSet
 import grpc
 from pydantic import BaseModel
 
-from bnfarm_common.errors import BnfarmError, FarmError, InputError
-from bnfarm_common.wire import farm_pb2 as pb
-from bnfarm_common.wire.channel import STATUS_OF_ERROR
-from bnfarm_common.wire.limits import check_job_size
-from bnfarm_common.wire.outbox import until_first_ends
-from bnfarm_common.wire.token import Token
+from bnfarm.errors import BnfarmError, FarmError, InputError
+from bnfarm.wire import farm_pb2 as pb
+from bnfarm.wire.channel import STATUS_OF_ERROR
+from bnfarm.wire.limits import check_job_size
+from bnfarm.wire.outbox import until_first_ends
+from bnfarm.wire.token import Token
 from bnfarm_server.coordinator import Coordinator
 from bnfarm_server.store import INPUT, RESULT
 

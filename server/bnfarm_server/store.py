@@ -15,9 +15,9 @@ from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 
-from bnfarm_common.errors import FarmError, InputError
-from bnfarm_common.wire.limits import CHUNK_BYTES
-from bnfarm_common.wire.status import CurvePoint, JobStatus
+from bnfarm.errors import FarmError, InputError
+from bnfarm.wire.limits import CHUNK_BYTES
+from bnfarm.wire.status import CurvePoint, JobStatus
 
 SCHEMA_VERSION = 1
 # New jobs leave this much of the disk free, for the results of those already accepted.

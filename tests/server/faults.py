@@ -8,9 +8,9 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from bnfarm_common.jobs.base import Inputs
-from bnfarm_common.jobs.job import SPECS, Job
-from bnfarm_common.wire.address import Address
+from bnfarm.jobs.base import Inputs
+from bnfarm.jobs.job import SPECS, Job
+from bnfarm.wire.address import Address
 from tests.farm_support import fixed_part, in_process, wait_until
 from tests.support import random_network
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from bnfarm_common.jobs.tasks import Answer, Batch
+from bnfarm.jobs.tasks import Answer, Batch
 from bnfarm_server.scheduler import messages as m
 from bnfarm_server.scheduler.machine import Scheduler
 

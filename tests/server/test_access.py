@@ -14,15 +14,15 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
 
+from bnfarm.errors import FarmError, InputError
 from bnfarm.farm import Farm
-from bnfarm_common.errors import FarmError, InputError
-from bnfarm_common.wire import discovery
-from bnfarm_common.wire import farm_pb2 as pb
-from bnfarm_common.wire.address import Address
-from bnfarm_common.wire.channel import dialling, metadata
-from bnfarm_common.wire.farm_pb2_grpc import FarmStub
-from bnfarm_common.wire.limits import MAX_JOB_BYTES, MAX_UNFINISHED_JOBS
-from bnfarm_common.wire.token import Token
+from bnfarm.wire import discovery
+from bnfarm.wire import farm_pb2 as pb
+from bnfarm.wire.address import Address
+from bnfarm.wire.channel import dialling, metadata
+from bnfarm.wire.farm_pb2_grpc import FarmStub
+from bnfarm.wire.limits import MAX_JOB_BYTES, MAX_UNFINISHED_JOBS
+from bnfarm.wire.token import Token
 from bnfarm_server.identity import OwnCertificate, load_identity
 from tests.farm_support import Cluster, fixed_part, wait_until
 from tests.server.faults import expected, search_job

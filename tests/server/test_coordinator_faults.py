@@ -10,7 +10,7 @@ from contextlib import closing
 import psutil
 import pytest
 
-from bnfarm_common.errors import FarmError, JobFailedError
+from bnfarm.errors import FarmError, JobFailedError
 from bnfarm_server.scheduler.machine import HEARTBEAT_TIMEOUT
 from tests.farm_support import Cluster, fixed_part, wait_until
 from tests.server.faults import Saboteur, expected, search_job

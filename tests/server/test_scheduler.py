@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from bnfarm_common.errors import InputError
-from bnfarm_common.jobs.tasks import Answer, Batch
+from bnfarm.errors import InputError
+from bnfarm.jobs.tasks import Answer, Batch
 from bnfarm_server.scheduler import messages as m
 from bnfarm_server.scheduler.machine import Scheduler
 from tests.server.simulation import RIGHT_CHECK, truth

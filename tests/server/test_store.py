@@ -8,10 +8,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from bnfarm_common.errors import InputError
-from bnfarm_common.jobs.tasks import Answer, Batch
-from bnfarm_common.wire.limits import CHUNK_BYTES
-from bnfarm_common.wire.status import JobStatus
+from bnfarm.errors import InputError
+from bnfarm.jobs.tasks import Answer, Batch
+from bnfarm.wire.limits import CHUNK_BYTES
+from bnfarm.wire.status import JobStatus
 from bnfarm_server import journal
 from bnfarm_server.journal import Journal
 from bnfarm_server.store import INPUT, RESULT, Store, StoreError

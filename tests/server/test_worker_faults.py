@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from bnfarm_common.errors import JobFailedError
+from bnfarm.errors import JobFailedError
 from bnfarm_server.scheduler.machine import HEARTBEAT_TIMEOUT
 from tests.farm_support import Cluster, alive, family, fixed_part, wait_until
 from tests.server.faults import Relay, Saboteur, expected, search_job

@@ -9,15 +9,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NoReturn
 
-from bnfarm_common.clock import work_clock
-from bnfarm_common.errors import InputError
-from bnfarm_common.jobs.executors import Timed, perform
-from bnfarm_common.jobs.job import Job
-from bnfarm_common.jobs.tasks import Operations
-from bnfarm_common.wire import farm_pb2 as pb
-from bnfarm_common.wire.check import run_check
-from bnfarm_common.wire.codec import answer_message, read_block
-from bnfarm_common.wire.limits import WARMING_SECONDS, check_message_size
+from bnfarm.clock import work_clock
+from bnfarm.errors import InputError
+from bnfarm.jobs.executors import Timed, perform
+from bnfarm.jobs.job import Job
+from bnfarm.jobs.tasks import Operations
+from bnfarm.wire import farm_pb2 as pb
+from bnfarm.wire.check import run_check
+from bnfarm.wire.codec import answer_message, read_block
+from bnfarm.wire.limits import WARMING_SECONDS, check_message_size
 from bnfarm_worker.frames import DIGEST_BYTES, HEADER, Frame, frame
 
 

@@ -8,9 +8,9 @@ from typing import NoReturn
 
 import structlog
 
-from bnfarm_common.errors import BnfarmError
-from bnfarm_common.wire import farm_pb2 as pb
-from bnfarm_common.wire.limits import WARMING_SECONDS
+from bnfarm.errors import BnfarmError
+from bnfarm.wire import farm_pb2 as pb
+from bnfarm.wire.limits import WARMING_SECONDS
 from bnfarm_worker.slot import Slot
 
 Fetch = Callable[[str], Awaitable[list[bytes]]]

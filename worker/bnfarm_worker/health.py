@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
-from bnfarm_common.errors import FarmError, InputError
+from bnfarm.errors import FarmError, InputError
 
 _REFRESH_SECONDS, _STALE_SECONDS = 1.0, 15.0
 _JOINED, _WAITING = "joined", "waiting"

@@ -8,7 +8,7 @@ from asyncio.subprocess import PIPE, Process
 from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
 
-from bnfarm_common.wire import farm_pb2 as pb
+from bnfarm.wire import farm_pb2 as pb
 from bnfarm_worker.frames import HEADER, Frame, frame
 
 # An unwanted task may still end by itself, which keeps the child's caches.

@@ -18,22 +18,22 @@ from typing import Any, NoReturn
 import grpc
 import structlog
 
-from bnfarm_common.errors import FarmError
-from bnfarm_common.wire import farm_pb2 as pb
-from bnfarm_common.wire.address import Address
-from bnfarm_common.wire.channel import (
+from bnfarm.errors import FarmError
+from bnfarm.wire import farm_pb2 as pb
+from bnfarm.wire.address import Address
+from bnfarm.wire.channel import (
     UnreachableError,
     WrongTokenError,
     dialling,
     explained,
     metadata,
 )
-from bnfarm_common.wire.daemon import VERSION
-from bnfarm_common.wire.discovery import locate
-from bnfarm_common.wire.farm_pb2_grpc import FarmStub
-from bnfarm_common.wire.limits import HEARTBEAT_SECONDS
-from bnfarm_common.wire.outbox import Outbox, until_first_ends
-from bnfarm_common.wire.token import Token
+from bnfarm.wire.daemon import VERSION
+from bnfarm.wire.discovery import locate
+from bnfarm.wire.farm_pb2_grpc import FarmStub
+from bnfarm.wire.limits import HEARTBEAT_SECONDS
+from bnfarm.wire.outbox import Outbox, until_first_ends
+from bnfarm.wire.token import Token
 from bnfarm_worker.crew import Assignment, Crew
 
 _FIRST_RETRY, _LAST_RETRY = 0.1, 1.0

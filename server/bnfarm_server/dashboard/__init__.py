@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from aiohttp import web
 
-from bnfarm_common.web.app import runner_for
-from bnfarm_common.web.guard import Guard
-from bnfarm_common.wire.address import DASHBOARD_PORT, Address
+from bnfarm.web.app import runner_for
+from bnfarm.web.guard import Guard
+from bnfarm.wire.address import DASHBOARD_PORT, Address
 from bnfarm_server.dashboard.app import dashboard_app
 from bnfarm_server.overview import Overview
 

@@ -7,15 +7,15 @@ from typing import Any
 
 from aiohttp import web
 
-from bnfarm_common.drawing import network_svg
-from bnfarm_common.errors import InputError, TooLargeError
-from bnfarm_common.jobs.base import TimedResult
-from bnfarm_common.jobs.explain.spec import ExplainResult
-from bnfarm_common.jobs.learn.spec import LearnResult
-from bnfarm_common.jobs.study.spec import StudyResult
-from bnfarm_common.web.app import json_reply, page_app
-from bnfarm_common.web.downloads import NETWORK_FORMATS, download, network_download
-from bnfarm_common.web.guard import Guard
+from bnfarm.drawing import network_svg
+from bnfarm.errors import InputError, TooLargeError
+from bnfarm.jobs.base import TimedResult
+from bnfarm.jobs.explain.spec import ExplainResult
+from bnfarm.jobs.learn.spec import LearnResult
+from bnfarm.jobs.study.spec import StudyResult
+from bnfarm.web.app import json_reply, page_app
+from bnfarm.web.downloads import NETWORK_FORMATS, download, network_download
+from bnfarm.web.guard import Guard
 from bnfarm_server.overview import Overview
 
 _MOST_EXPLANATIONS = 100

@@ -15,10 +15,10 @@ import math
 from collections import deque
 from typing import assert_never
 
-from bnfarm_common.errors import BnfarmError, JobFailedError
-from bnfarm_common.jobs.blocks import BLOCK_SECONDS
-from bnfarm_common.wire.check import passes_check
-from bnfarm_common.wire.limits import TASK_TIMEOUT, WARMING_SECONDS
+from bnfarm.errors import BnfarmError, JobFailedError
+from bnfarm.jobs.blocks import BLOCK_SECONDS
+from bnfarm.wire.check import passes_check
+from bnfarm.wire.limits import TASK_TIMEOUT, WARMING_SECONDS
 from bnfarm_server.scheduler import messages as m
 from bnfarm_server.scheduler.state import Block, Lease, Work, Worker
 

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from bnfarm_common.errors import BnfarmError
-from bnfarm_common.jobs.blocks import Round
-from bnfarm_common.jobs.tasks import Answer, Batch
+from bnfarm.errors import BnfarmError
+from bnfarm.jobs.blocks import Round
+from bnfarm.jobs.tasks import Answer, Batch
 
 
 class Joined(NamedTuple):

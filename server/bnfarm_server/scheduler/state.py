@@ -5,10 +5,10 @@ from collections import defaultdict, deque
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from bnfarm_common.jobs.blocks import BLOCK_SECONDS, MAX_BLOCK_BYTES, Pace, Round
-from bnfarm_common.jobs.tasks import Answer, Batch
-from bnfarm_common.wire.limits import HEARTBEAT_SECONDS
-from bnfarm_common.wire.status import WorkerState, WorkerStatus
+from bnfarm.jobs.blocks import BLOCK_SECONDS, MAX_BLOCK_BYTES, Pace, Round
+from bnfarm.jobs.tasks import Answer, Batch
+from bnfarm.wire.limits import HEARTBEAT_SECONDS
+from bnfarm.wire.status import WorkerState, WorkerStatus
 
 # A worker that misses two heartbeats gets no new work, and what it holds is copied.
 _SILENT_SECONDS = 2.5 * HEARTBEAT_SECONDS

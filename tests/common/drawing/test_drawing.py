@@ -7,11 +7,11 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from bnfarm_common.drawing import network_svg
-from bnfarm_common.drawing.layers import MAX_VARIABLES
-from bnfarm_common.drawing.layout import Size, lay_out
-from bnfarm_common.errors import TooLargeError
-from bnfarm_common.model.network import Network, Node
+from bnfarm.drawing import network_svg
+from bnfarm.drawing.layers import MAX_VARIABLES
+from bnfarm.drawing.layout import Size, lay_out
+from bnfarm.errors import TooLargeError
+from bnfarm.model.network import Network, Node
 from tests.support import random_network
 
 

@@ -5,8 +5,8 @@ import threading
 
 import pytest
 
-from bnfarm_common.errors import InputError, TooLargeError
-from bnfarm_common.formats.files import read_bytes, read_text, write_atomically
+from bnfarm.errors import InputError, TooLargeError
+from bnfarm.formats.files import read_bytes, read_text, write_atomically
 
 
 def test_gzip_goes_both_ways_and_always_gives_the_same_bytes(tmp_path):

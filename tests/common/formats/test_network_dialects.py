@@ -6,10 +6,10 @@ import math
 import numpy as np
 import pytest
 
-from bnfarm_common.errors import InputError, InputWarning, TooLargeError
-from bnfarm_common.formats.networks import markup, network_text, read_network, scanner
-from bnfarm_common.formats.networks.uai import read_evidence, read_query
-from bnfarm_common.model.network import Network, Node
+from bnfarm.errors import InputError, InputWarning, TooLargeError
+from bnfarm.formats.networks import markup, network_text, read_network, scanner
+from bnfarm.formats.networks.uai import read_evidence, read_query
+from bnfarm.model.network import Network, Node
 
 LAMP = Network(
     [

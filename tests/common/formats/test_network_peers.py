@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from bnfarm import interop
-from bnfarm_common.errors import InputError
-from bnfarm_common.formats.networks import read_network, write_network
-from bnfarm_common.model.network import Network, Node
+from bnfarm.errors import InputError
+from bnfarm.formats.networks import read_network, write_network
+from bnfarm.model.network import Network, Node
 from tests.support import random_network
 
 RSCRIPT = shutil.which(os.environ.get("RSCRIPT", "Rscript"))

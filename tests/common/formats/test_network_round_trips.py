@@ -9,15 +9,15 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from bnfarm_common.errors import InputError, InputWarning
-from bnfarm_common.formats.networks import (
+from bnfarm.errors import InputError, InputWarning
+from bnfarm.formats.networks import (
     FORMATS,
     check_writable,
     network_text,
     read_network,
     write_network,
 )
-from bnfarm_common.model.network import Network, Node
+from bnfarm.model.network import Network, Node
 from tests.support import random_network
 
 READABLE = [name for name in FORMATS if FORMATS[name].read]

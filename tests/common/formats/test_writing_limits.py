@@ -1,7 +1,7 @@
 import pytest
 
-from bnfarm_common.errors import TooLargeError
-from bnfarm_common.formats import networks
+from bnfarm.errors import TooLargeError
+from bnfarm.formats import networks
 from tests.support import ASIA
 
 

@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bnfarm_common.errors import InputError, TooLargeError
-from bnfarm_common.formats.networks import read_network
-from bnfarm_common.inference import clique_tree, exact_query, propagation, schedule
-from bnfarm_common.inference.clique_tree import CliqueTree
-from bnfarm_common.inference.exact_query import exact_posterior
-from bnfarm_common.inference.sampling import sample
-from bnfarm_common.model.network import Network, Node
+from bnfarm.errors import InputError, TooLargeError
+from bnfarm.formats.networks import read_network
+from bnfarm.inference import clique_tree, exact_query, propagation, schedule
+from bnfarm.inference.clique_tree import CliqueTree
+from bnfarm.inference.exact_query import exact_posterior
+from bnfarm.inference.sampling import sample
+from bnfarm.model.network import Network, Node
 from tests.support import random_network
 
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bnfarm_common.inference.elimination import eliminate
+from bnfarm.inference.elimination import eliminate
 
 # Indices past 64 reach a second word of the bitsets, and a third group of costs.
 VARIABLES = st.sampled_from([0, 1, 2, 3, 30, 31, 32, 33, 63, 64, 65, 69])

@@ -3,15 +3,15 @@ import math
 import numpy as np
 import pytest
 
-from bnfarm_common.errors import InputError
-from bnfarm_common.formats.networks import read_network
-from bnfarm_common.inference import ais
-from bnfarm_common.inference.ais import adaptive_posterior, adaptive_proposals
-from bnfarm_common.inference.clique_tree import CliqueTree
-from bnfarm_common.inference.flat import FlatNetwork
-from bnfarm_common.inference.importance import Sampler, forward_posterior, weighted_posterior
-from bnfarm_common.model.graph import children
-from bnfarm_common.model.network import Network, Node
+from bnfarm.errors import InputError
+from bnfarm.formats.networks import read_network
+from bnfarm.inference import ais
+from bnfarm.inference.ais import adaptive_posterior, adaptive_proposals
+from bnfarm.inference.clique_tree import CliqueTree
+from bnfarm.inference.flat import FlatNetwork
+from bnfarm.inference.importance import Sampler, forward_posterior, weighted_posterior
+from bnfarm.model.graph import children
+from bnfarm.model.network import Network, Node
 from tests.support import joint_table, random_cases, random_network
 
 METHODS = pytest.mark.parametrize(

@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bnfarm_common.errors import InputError, TooLargeError
-from bnfarm_common.inference import missing
-from bnfarm_common.inference.missing import complete, expected_counts, log_likelihoods
-from bnfarm_common.model.dataset import MISSING, Dataset
-from bnfarm_common.model.network import Network, Node
+from bnfarm.errors import InputError, TooLargeError
+from bnfarm.inference import missing
+from bnfarm.inference.missing import complete, expected_counts, log_likelihoods
+from bnfarm.model.dataset import MISSING, Dataset
+from bnfarm.model.network import Network, Node
 from tests.support import joint_table, random_cases, random_network
 
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from bnfarm_common.errors import InputError, TooLargeError
-from bnfarm_common.inference.sampling import sample, sample_codes
+from bnfarm.errors import InputError, TooLargeError
+from bnfarm.inference.sampling import sample, sample_codes
 from tests.support import joint_table, random_network
 
 

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 import bnfarm
+from bnfarm.errors import InputError
+from bnfarm.jobs.codec import pack, unpack
+from bnfarm.jobs.job import Job
 from bnfarm.sources import learn_job
-from bnfarm_common.errors import InputError
-from bnfarm_common.jobs.codec import pack, unpack
-from bnfarm_common.jobs.job import Job
 from tests.support import ASIA
 
 

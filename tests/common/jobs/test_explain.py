@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bnfarm_common.errors import InputError, TooLargeError
-from bnfarm_common.formats.networks import read_network
-from bnfarm_common.jobs.explain import operations, plan, proof
-from bnfarm_common.jobs.explain.spec import ExplainResult
-from bnfarm_common.model.network import Network, Node
+from bnfarm.errors import InputError, TooLargeError
+from bnfarm.formats.networks import read_network
+from bnfarm.jobs.explain import operations, plan, proof
+from bnfarm.jobs.explain.spec import ExplainResult
+from bnfarm.model.network import Network, Node
 from tests.explaining import cases, explain, grid
 from tests.support import ASIA
 

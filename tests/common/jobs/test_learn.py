@@ -6,18 +6,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bnfarm_common.errors import InputError, TooLargeError
-from bnfarm_common.formats.networks import read_network
-from bnfarm_common.formats.tables import read_table
-from bnfarm_common.jobs.base import Inputs
-from bnfarm_common.jobs.executors import LocalExecutor
-from bnfarm_common.jobs.job import Job
-from bnfarm_common.jobs.learn.spec import LearnResult, LearnSpec
-from bnfarm_common.jobs.loop import run_job
-from bnfarm_common.learning.fitness.ls import LsFitness
-from bnfarm_common.learning.scores import SCORES
-from bnfarm_common.model.comparison import compare
-from bnfarm_common.model.dataset import ColumnNote, Dataset
+from bnfarm.errors import InputError, TooLargeError
+from bnfarm.formats.networks import read_network
+from bnfarm.formats.tables import read_table
+from bnfarm.jobs.base import Inputs
+from bnfarm.jobs.executors import LocalExecutor
+from bnfarm.jobs.job import Job
+from bnfarm.jobs.learn.spec import LearnResult, LearnSpec
+from bnfarm.jobs.loop import run_job
+from bnfarm.learning.fitness.ls import LsFitness
+from bnfarm.learning.scores import SCORES
+from bnfarm.model.comparison import compare
+from bnfarm.model.dataset import ColumnNote, Dataset
 from tests.common.learning import textbook
 from tests.common.learning.textbook import noisy_table
 from tests.support import ASIA, random_cases, random_network

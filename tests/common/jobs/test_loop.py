@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bnfarm_common.errors import JobFailedError
-from bnfarm_common.jobs import executors
-from bnfarm_common.jobs.executors import BlockExecutor, LocalExecutor
-from bnfarm_common.jobs.loop import Runner
-from bnfarm_common.jobs.tasks import Answer, Batch
+from bnfarm.errors import JobFailedError
+from bnfarm.jobs import executors
+from bnfarm.jobs.executors import BlockExecutor, LocalExecutor
+from bnfarm.jobs.loop import Runner
+from bnfarm.jobs.tasks import Answer, Batch
 
 
 class Doubling(BlockExecutor):

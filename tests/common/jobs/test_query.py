@@ -3,10 +3,10 @@ import sys
 
 import pytest
 
-from bnfarm_common.errors import InputError, InputWarning
-from bnfarm_common.formats.networks import read_network
-from bnfarm_common.jobs.query import METHODS, QueryResult, QuerySpec, run_query
-from bnfarm_common.model.network import Network, Node
+from bnfarm.errors import InputError, InputWarning
+from bnfarm.formats.networks import read_network
+from bnfarm.jobs.query import METHODS, QueryResult, QuerySpec, run_query
+from bnfarm.model.network import Network, Node
 from tests.support import ASIA, joint_table
 
 
@@ -49,8 +49,5 @@ def test_mistakes_are_named(options, message):
 
 
 def test_the_spec_and_the_list_of_fitnesses_import_no_numba():
-    code = (
-        "import sys, bnfarm_common.jobs.query, bnfarm_common.learning.fitness;"
-        "sys.exit('numba' in sys.modules)"
-    )
+    code = "import sys, bnfarm.jobs.query, bnfarm.learning.fitness;sys.exit('numba' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -1,9 +1,9 @@
 import numpy as np
 
-from bnfarm_common.learning.averaging import Vote, averaged_graph, count_votes
-from bnfarm_common.model.constraints import Constraints
-from bnfarm_common.model.domain import Domain
-from bnfarm_common.model.graph import topological_order
+from bnfarm.learning.averaging import Vote, averaged_graph, count_votes
+from bnfarm.model.constraints import Constraints
+from bnfarm.model.domain import Domain
+from bnfarm.model.graph import topological_order
 
 FREE = Constraints.none(3)
 BINARY = np.array([2, 2, 2])

@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bnfarm_common.errors import InputError
-from bnfarm_common.learning.k2 import OrderingProblem
-from bnfarm_common.learning.limits import MAX_FAMILY_CELLS
-from bnfarm_common.learning.scores import SCORES, family_scores
-from bnfarm_common.model.constraints import Constraints
-from bnfarm_common.model.dataset import Dataset
+from bnfarm.errors import InputError
+from bnfarm.learning.k2 import OrderingProblem
+from bnfarm.learning.limits import MAX_FAMILY_CELLS
+from bnfarm.learning.scores import SCORES, family_scores
+from bnfarm.model.constraints import Constraints
+from bnfarm.model.dataset import Dataset
 from tests.common.learning import textbook
 from tests.common.learning.textbook import noisy_table
 

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bnfarm_common.learning.counts import family_counts
-from bnfarm_common.learning.fit import fit_tables
-from bnfarm_common.learning.scores import family_scores
-from bnfarm_common.model.dataset import Dataset
+from bnfarm.learning.counts import family_counts
+from bnfarm.learning.fit import fit_tables
+from bnfarm.learning.scores import family_scores
+from bnfarm.model.dataset import Dataset
 
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 2)), min_size=1, max_size=40))

@@ -7,7 +7,7 @@ from functools import cache
 
 import numpy as np
 
-from bnfarm_common.model.dataset import Dataset
+from bnfarm.model.dataset import Dataset
 
 
 def noisy_table(seed, arities, rows):

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bnfarm_common.model.bins import bin_labels, equal_count_edges, find_bin, state_order
+from bnfarm.model.bins import bin_labels, equal_count_edges, find_bin, state_order
 
 NUMBERS = st.floats(-1e30, 1e30)
 

@@ -4,9 +4,9 @@ import subprocess
 
 import pytest
 
-from bnfarm_common.errors import InputError
-from bnfarm_common.model.comparison import compare
-from bnfarm_common.model.network import Network, Node
+from bnfarm.errors import InputError
+from bnfarm.model.comparison import compare
+from bnfarm.model.network import Network, Node
 from tests.support import random_network
 
 

@@ -1,8 +1,8 @@
 import pytest
 
-from bnfarm_common.errors import InputError
-from bnfarm_common.model.dataset import MISSING, Dataset
-from bnfarm_common.model.domain import Domain
+from bnfarm.errors import InputError
+from bnfarm.model.dataset import MISSING, Dataset
+from bnfarm.model.domain import Domain
 
 DATA = Dataset(["A", "B"], [["x", "y"], ["u", "v"]], [[0, 1, 1], [1, MISSING, 0]])
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from bnfarm_common.errors import InputError, TooLargeError
-from bnfarm_common.model.generate import GenerateSpec, generate
+from bnfarm.errors import InputError, TooLargeError
+from bnfarm.model.generate import GenerateSpec, generate
 
 
 def network(**options):

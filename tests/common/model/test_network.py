@@ -4,9 +4,9 @@ from graphlib import TopologicalSorter
 import numpy as np
 import pytest
 
-from bnfarm_common.errors import InputError, TooLargeError
-from bnfarm_common.model.graph import topological_order
-from bnfarm_common.model.network import Network, Node
+from bnfarm.errors import InputError, TooLargeError
+from bnfarm.model.graph import topological_order
+from bnfarm.model.network import Network, Node
 
 RAIN = Node("Rain", ["yes", "no"], [0.2, 0.8])
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bnfarm_common.search.archive import Archive
+from bnfarm.search.archive import Archive
 
 ENTRIES = st.tuples(
     st.tuples(st.integers(0, 3), st.integers(0, 3)), st.sampled_from([-math.inf, -2.0, -1.0, 0.5])

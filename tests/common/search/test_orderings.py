@@ -4,10 +4,10 @@ import math
 import numpy as np
 import pytest
 
-from bnfarm_common.search.orderings import SEARCHES, exhaustive
-from bnfarm_common.search.orderings.base import Setting
-from bnfarm_common.search.orderings.exhaustive import ANY_HASH, Census, orderings_in_range
-from bnfarm_common.search.orderings.ga import order_crossover
+from bnfarm.search.orderings import SEARCHES, exhaustive
+from bnfarm.search.orderings.base import Setting
+from bnfarm.search.orderings.exhaustive import ANY_HASH, Census, orderings_in_range
+from bnfarm.search.orderings.ga import order_crossover
 
 
 def sortedness(orderings):

@@ -4,10 +4,10 @@ import pytest
 from aiohttp.test_utils import TestClient, TestServer
 from yarl import URL
 
-from bnfarm_common.errors import InputError
-from bnfarm_common.web.app import MAX_BODY_BYTES, json_reply, page_app
-from bnfarm_common.web.guard import Guard
-from bnfarm_common.wire.address import Address
+from bnfarm.errors import InputError
+from bnfarm.web.app import MAX_BODY_BYTES, json_reply, page_app
+from bnfarm.web.guard import Guard
+from bnfarm.wire.address import Address
 
 TOKEN = {"Authorization": "Bearer secret"}
 

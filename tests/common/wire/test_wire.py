@@ -5,13 +5,13 @@ import sys
 import numpy as np
 import pytest
 
-from bnfarm_common.errors import FarmError, InputError, TooLargeError
-from bnfarm_common.jobs.tasks import Answer, Batch
-from bnfarm_common.wire import farm_pb2 as pb
-from bnfarm_common.wire.address import FARM_PORT, Address
-from bnfarm_common.wire.codec import answer_message, read_answer, read_block, task_message
-from bnfarm_common.wire.limits import MAX_MESSAGE_BYTES, check_message_size
-from bnfarm_common.wire.token import Token
+from bnfarm.errors import FarmError, InputError, TooLargeError
+from bnfarm.jobs.tasks import Answer, Batch
+from bnfarm.wire import farm_pb2 as pb
+from bnfarm.wire.address import FARM_PORT, Address
+from bnfarm.wire.codec import answer_message, read_answer, read_block, task_message
+from bnfarm.wire.limits import MAX_MESSAGE_BYTES, check_message_size
+from bnfarm.wire.token import Token
 from tests.support import ROOT
 
 

@@ -9,11 +9,11 @@ import aiohttp
 import pytest
 from playwright.sync_api import expect
 
-from bnfarm_common.formats.networks import read_network
-from bnfarm_common.jobs.base import Inputs
-from bnfarm_common.jobs.explain.spec import ExplainResult, Explanation
-from bnfarm_common.jobs.job import Job
-from bnfarm_common.jobs.learn.spec import LearnSpec
+from bnfarm.formats.networks import read_network
+from bnfarm.jobs.base import Inputs
+from bnfarm.jobs.explain.spec import ExplainResult, Explanation
+from bnfarm.jobs.job import Job
+from bnfarm.jobs.learn.spec import LearnSpec
 from bnfarm_server.dashboard import PUBLIC_ADDRESS, start_dashboard
 from bnfarm_server.overview import JobStatus, WorkerStatus
 from tests.browser_support import loop_in_thread

@@ -15,8 +15,8 @@ from pathlib import Path
 
 
 def sabotage(control):
-    from bnfarm_common.clock import work_clock
-    from bnfarm_common.jobs import executors
+    from bnfarm.clock import work_clock
+    from bnfarm.jobs import executors
 
     perform, run_inline = executors.perform, executors.InlineExecutor.run
 

@@ -2,8 +2,8 @@ import warnings
 
 import pytest
 
-from bnfarm_common.errors import InputWarning
-from bnfarm_common.formats.tables import TableOptions, read_table
+from bnfarm.errors import InputWarning
+from bnfarm.formats.tables import TableOptions, read_table
 
 
 @pytest.fixture

@@ -3,9 +3,9 @@ import random
 import numpy as np
 import pytest
 
-from bnfarm_common.errors import InputError
-from bnfarm_common.formats.tables import TableOptions, read_table
-from bnfarm_common.model.domain import Domain
+from bnfarm.errors import InputError
+from bnfarm.formats.tables import TableOptions, read_table
+from bnfarm.model.domain import Domain
 
 RNG = np.random.default_rng(0)
 
@@ -157,7 +157,7 @@ def test_a_table_is_read_in_the_terms_of_a_network(read):
         read(text.replace("Age", "age"), like)
 
 
-@pytest.mark.filterwarnings("ignore::bnfarm_common.errors.InputWarning")
+@pytest.mark.filterwarnings("ignore::bnfarm.errors.InputWarning")
 def test_the_passenger_list_needs_no_options(shared):
     data = read_table(shared / "data" / "titanic.csv")
     assert data.rows == 891

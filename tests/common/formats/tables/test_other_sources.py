@@ -11,12 +11,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bnfarm_common.errors import InputError
-from bnfarm_common.formats.tables import read_table, to_pandas, to_polars, write_table
-from bnfarm_common.model.dataset import Dataset
-from bnfarm_common.model.domain import Domain
+from bnfarm.errors import InputError
+from bnfarm.formats.tables import read_table, to_pandas, to_polars, write_table
+from bnfarm.model.dataset import Dataset
+from bnfarm.model.domain import Domain
 
-pytestmark = pytest.mark.filterwarnings("ignore::bnfarm_common.errors.InputWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::bnfarm.errors.InputWarning")
 
 HEIGHTS = [np.nan, *np.random.default_rng(0).normal(170, 9, 29).tolist()]
 AWKWARD = ["NA", "None", "?", "=1+1", "@x", "-ve", "-1", "+", "'=a", "'NA", "'tis", 'a"b', "a,b"]
@@ -165,7 +165,7 @@ def test_cases_become_frames_that_keep_the_order_of_states():
 def test_reading_and_writing_csv_import_neither_numba_nor_pandas(tmp_path):
     (tmp_path / "a.csv").write_text("A;B\n" + "".join(f"x;{n},5\n" for n in range(30)))
     script = (
-        "import sys; from bnfarm_common.formats.tables import *;"
+        "import sys; from bnfarm.formats.tables import *;"
         "data = read_table('a.csv'); write_table(read_table('a.csv', like=data), 'b.csv');"
         "assert not {'numba', 'pandas'} & set(sys.modules)"
     )

@@ -5,8 +5,8 @@ import random
 
 import pytest
 
-from bnfarm_common.errors import InputError, TooLargeError
-from bnfarm_common.formats.tables import cells, delimited
+from bnfarm.errors import InputError, TooLargeError
+from bnfarm.formats.tables import cells, delimited
 
 ROWS = [["Town", "Dose", "Weight", "Note"]] + [
     [

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bnfarm_common.errors import InputError, TooLargeError
-from bnfarm_common.inference.explanations import problem
-from bnfarm_common.inference.explanations.problem import ExplanationProblem
-from bnfarm_common.model.network import Network, Node
+from bnfarm.errors import InputError, TooLargeError
+from bnfarm.inference.explanations import problem
+from bnfarm.inference.explanations.problem import ExplanationProblem
+from bnfarm.model.network import Network, Node
 from tests.explaining import cases, grid, random_case
 
 

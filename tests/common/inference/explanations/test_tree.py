@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bnfarm_common.inference.explanations import totals
-from bnfarm_common.inference.explanations.best import Best
-from bnfarm_common.inference.explanations.frontier import Frontier
-from bnfarm_common.inference.explanations.query import Query
-from bnfarm_common.inference.explanations.tree import Tree
-from bnfarm_common.model.network import Network, Node
+from bnfarm.inference.explanations import totals
+from bnfarm.inference.explanations.best import Best
+from bnfarm.inference.explanations.frontier import Frontier
+from bnfarm.inference.explanations.query import Query
+from bnfarm.inference.explanations.tree import Tree
+from bnfarm.model.network import Network, Node
 from tests.explaining import cases
 
 

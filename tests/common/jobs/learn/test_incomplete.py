@@ -3,17 +3,17 @@ import math
 import numpy as np
 import pytest
 
-from bnfarm_common.errors import TooLargeError
-from bnfarm_common.inference import missing
-from bnfarm_common.jobs.base import Inputs
-from bnfarm_common.jobs.executors import LocalExecutor
-from bnfarm_common.jobs.job import Job
-from bnfarm_common.jobs.learn import incomplete
-from bnfarm_common.jobs.learn.score import run_score
-from bnfarm_common.jobs.learn.spec import LearnSpec, ScoreSpec
-from bnfarm_common.jobs.loop import run_job
-from bnfarm_common.model.dataset import MISSING, Dataset
-from bnfarm_common.model.network import Network, Node
+from bnfarm.errors import TooLargeError
+from bnfarm.inference import missing
+from bnfarm.jobs.base import Inputs
+from bnfarm.jobs.executors import LocalExecutor
+from bnfarm.jobs.job import Job
+from bnfarm.jobs.learn import incomplete
+from bnfarm.jobs.learn.score import run_score
+from bnfarm.jobs.learn.spec import LearnSpec, ScoreSpec
+from bnfarm.jobs.loop import run_job
+from bnfarm.model.dataset import MISSING, Dataset
+from bnfarm.model.network import Network, Node
 from tests.support import joint_table, random_cases, random_network
 
 TRUTH = random_network(3)

@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
-from bnfarm_common.errors import InputError
-from bnfarm_common.jobs.job import Job
-from bnfarm_common.jobs.study.file import read_study
+from bnfarm.errors import InputError
+from bnfarm.jobs.job import Job
+from bnfarm.jobs.study.file import read_study
 from tests.support import ASIA, ROOT
 
 EXAMPLE = ROOT / "examples" / "study.toml"
@@ -105,7 +105,7 @@ def test_a_mistake_is_named(read, text, message):
 
 def test_reading_the_example_needs_no_numba():
     code = (
-        "import sys; from bnfarm_common.jobs.study.file import read_study; "
+        "import sys; from bnfarm.jobs.study.file import read_study; "
         "read_study(sys.argv[1]); sys.exit('numba' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code, EXAMPLE]).returncode == 0

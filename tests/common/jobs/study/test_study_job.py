@@ -4,16 +4,16 @@ import statistics
 import numpy as np
 import pytest
 
-from bnfarm_common.errors import InputError
-from bnfarm_common.jobs.base import Inputs, Stats
-from bnfarm_common.jobs.executors import InlineExecutor, LocalExecutor
-from bnfarm_common.jobs.explain.spec import ExplainSpec
-from bnfarm_common.jobs.job import Job
-from bnfarm_common.jobs.loop import run_job
-from bnfarm_common.jobs.study import plan
-from bnfarm_common.jobs.study.spec import MASSES, Reference, StudyResult, StudySpec
-from bnfarm_common.jobs.tasks import Answer
-from bnfarm_common.model.network import Network, Node
+from bnfarm.errors import InputError
+from bnfarm.jobs.base import Inputs, Stats
+from bnfarm.jobs.executors import InlineExecutor, LocalExecutor
+from bnfarm.jobs.explain.spec import ExplainSpec
+from bnfarm.jobs.job import Job
+from bnfarm.jobs.loop import run_job
+from bnfarm.jobs.study import plan
+from bnfarm.jobs.study.spec import MASSES, Reference, StudyResult, StudySpec
+from bnfarm.jobs.tasks import Answer
+from bnfarm.model.network import Network, Node
 from tests.support import joint_table, random_network
 
 NETWORKS = (random_network(1, variables=11), random_network(2, variables=3))

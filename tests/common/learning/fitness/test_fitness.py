@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bnfarm_common.errors import InputError
-from bnfarm_common.learning.fit import fit_tables
-from bnfarm_common.learning.fitness import FITNESSES, ais, base, ls
-from bnfarm_common.model.dataset import MISSING, Dataset
-from bnfarm_common.model.network import Network
+from bnfarm.errors import InputError
+from bnfarm.learning.fit import fit_tables
+from bnfarm.learning.fitness import FITNESSES, ais, base, ls
+from bnfarm.model.dataset import MISSING, Dataset
+from bnfarm.model.network import Network
 from tests.support import joint_table, random_cases, random_network
 
 NETWORK = random_network(5, variables=7)

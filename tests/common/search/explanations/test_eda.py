@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bnfarm_common.errors import TooLargeError
-from bnfarm_common.model.network import Network, Node
-from bnfarm_common.search.explanations import SEARCHES
-from bnfarm_common.search.explanations.base import Setting
-from bnfarm_common.search.explanations.eda import Eda
-from bnfarm_common.search.explanations.mimic import greedy_chain
-from bnfarm_common.search.explanations.urns import urn_model
+from bnfarm.errors import TooLargeError
+from bnfarm.model.network import Network, Node
+from bnfarm.search.explanations import SEARCHES
+from bnfarm.search.explanations.base import Setting
+from bnfarm.search.explanations.eda import Eda
+from bnfarm.search.explanations.mimic import greedy_chain
+from bnfarm.search.explanations.urns import urn_model
 
 
 def setting(arities, population):

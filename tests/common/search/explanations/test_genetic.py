@@ -4,10 +4,10 @@ tells which member of the first generation it came from."""
 import numpy as np
 import pytest
 
-from bnfarm_common.model.network import Network, Node
-from bnfarm_common.search.explanations.base import Setting
-from bnfarm_common.search.explanations.blanket_ga import BlanketGa
-from bnfarm_common.search.explanations.modga import ModGa
+from bnfarm.model.network import Network, Node
+from bnfarm.search.explanations.base import Setting
+from bnfarm.search.explanations.blanket_ga import BlanketGa
+from bnfarm.search.explanations.modga import ModGa
 
 STATES = [f"s{state}" for state in range(30_000)]
 LOOSE = Network(Node(f"V{v}", STATES, np.full(len(STATES), 1 / len(STATES))) for v in range(12))

@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bnfarm_common.inference.explanations.query import Query
-from bnfarm_common.model.network import Network, Node
-from bnfarm_common.search.explanations.base import Setting
-from bnfarm_common.search.explanations.hybrid import Hybrid
-from bnfarm_common.search.explanations.hybrid_moves import Moves
+from bnfarm.inference.explanations.query import Query
+from bnfarm.model.network import Network, Node
+from bnfarm.search.explanations.base import Setting
+from bnfarm.search.explanations.hybrid import Hybrid
+from bnfarm.search.explanations.hybrid_moves import Moves
 from tests.explaining import cases, explain, grid
 
 

@@ -6,12 +6,12 @@ import math
 import numpy as np
 import pytest
 
-from bnfarm_common.jobs.executors import InlineExecutor
-from bnfarm_common.jobs.loop import Runner
-from bnfarm_common.jobs.tasks import Answer
-from bnfarm_common.model.network import Network, Node
-from bnfarm_common.search.explanations import SEARCHES
-from bnfarm_common.search.explanations.base import Setting
+from bnfarm.jobs.executors import InlineExecutor
+from bnfarm.jobs.loop import Runner
+from bnfarm.jobs.tasks import Answer
+from bnfarm.model.network import Network, Node
+from bnfarm.search.explanations import SEARCHES
+from bnfarm.search.explanations.base import Setting
 
 pytestmark = pytest.mark.parametrize("name", ["ga", "umda", "mimic", "ebna", "blanket-ga"])
 

@@ -1,0 +1,55 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from bnfarm.errors import InputError
+from bnfarm.jobs.explain.spec import ExplainSpec
+from bnfarm.placement import Placement
+from bnfarm.sources import explain_job
+from bnfarm_cli.flags import (
+    FILE,
+    evidence_file_flag,
+    flags,
+    given,
+    json_flag,
+    plot_flag,
+    with_evidence_file,
+)
+from bnfarm_cli.follow import Delivery
+from bnfarm_cli.outputs import Outputs
+
+
+@click.command()
+@click.argument("network", metavar="NET", type=FILE)
+@flags(ExplainSpec)
+@evidence_file_flag
+@click.option("--query-file", metavar="FILE", type=FILE, help="Take --over from a UAI .query file.")
+@flags(Placement)
+@plot_flag
+@json_flag
+def explain(
+    network: Path,
+    evidence_file: Path | None,
+    query_file: Path | None,
+    plot: Path | None,
+    as_json: bool,
+    **values: Any,
+) -> None:
+    """Find the K most probable joint states of some variables, given some evidence.
+
+    Ctrl-C stops with the best so far.
+
+    \b
+    Example: bnfarm explain asia.bif -e dysp=yes --over tub,lung,bronc -k 3
+    """
+    options = with_evidence_file(given(values), evidence_file)
+    if query_file is not None:
+        from bnfarm.formats.networks.uai import read_query
+
+        if "over" in options:
+            raise InputError("--over and --query-file both name the variables", "Give one.")
+        options["over"] = read_query(query_file)
+    delivery = Delivery(Placement.take(options), as_json, Outputs(plot))
+    if result := delivery.run(explain_job(network, options)):
+        delivery.show(result)

@@ -1,0 +1,159 @@
+"""Command-line flags, made from the fields of `Options` so that each option is declared once."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar, get_args, get_origin
+
+import click
+
+from bnfarm.errors import InputError, InputWarning
+
+if TYPE_CHECKING:
+    from pydantic.fields import FieldInfo
+
+    from bnfarm.options import Options
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+FILE = click.Path(path_type=Path)
+
+_SHORT = {"evidence": "-e", "k": "-k", "rows": "-n"}
+_ENVIRONMENT = {"farm": "BNFARM_FARM", "token_file": "BNFARM_TOKEN_FILE"}
+
+json_flag = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+plot_flag = click.option(
+    "--plot", metavar="FILE", type=FILE, help="Draw how the search went, as PNG, SVG or PDF."
+)
+table_flag = click.option(
+    "--csv", "table", metavar="FILE", type=FILE, help="Write a study's whole table as CSV."
+)
+curves_flag = click.option(
+    "--curves", metavar="FILE", type=FILE, help="Write a study's anytime curves as CSV."
+)
+evidence_file_flag = click.option(
+    "--evidence-file", metavar="FILE", type=FILE, help="Take evidence from a UAI .evid file."
+)
+
+
+def output_flag(metavar: str, text: str, required: bool = False) -> Callable[[F], F]:
+    return click.option("-o", "--output", metavar=metavar, type=FILE, help=text, required=required)
+
+
+def with_evidence_file(options: dict[str, Any], path: Path | None) -> dict[str, Any]:
+    """The options, with the file's findings added to those of `-e`."""
+    if path is None:
+        return options
+    from bnfarm.formats.networks.uai import read_evidence
+
+    findings = [*read_evidence(path).items(), *options.get("evidence", {}).items()]
+    return options | {"evidence": _without_conflicts(findings)}
+
+
+def farm_flags(command: F) -> F:
+    """`farm` and `token_file`, for a command that talks to a coordinator."""
+    for name, metavar, text in (
+        ("token_file", "FILE", "The farm's join token, if it is not your own farm."),
+        ("farm", "HOST:PORT", "The coordinator. [default: your own on this machine]"),
+    ):
+        flag = click.option(
+            _flag(name), metavar=metavar, help=text, envvar=_ENVIRONMENT[name], show_envvar=True
+        )
+        command = flag(command)
+    return command
+
+
+def flags(*models: "type[Options]") -> Callable[[F], F]:
+    """A flag for each field that has a description. `given` picks the ones that were used."""
+
+    def decorate(command: F) -> F:
+        for model in reversed(models):
+            # A spec's own options come before those that it inherits.
+            inherited = model.__mro__[1].__pydantic_fields__  # type: ignore[attr-defined]
+            fields = sorted(model.model_fields.items(), key=lambda item: item[0] in inherited)
+            for name, field in reversed(fields):
+                if field.description:
+                    command = _option(name, field)(command)
+        return command
+
+    return decorate
+
+
+def given(values: dict[str, Any]) -> dict[str, Any]:
+    """The values of the flags that were used, so that the spec's defaults fill in the others."""
+    source = click.get_current_context().get_parameter_source
+    chosen = {
+        name: value
+        for name, value in values.items()
+        if source(name) is not click.core.ParameterSource.DEFAULT
+    }
+    if "dask" in chosen and source("farm") is click.core.ParameterSource.ENVIRONMENT:
+        del chosen["farm"]
+    typed_token = source("token_file") is click.core.ParameterSource.COMMANDLINE
+    if typed_token and not {"farm", "detach"} & chosen.keys():
+        warnings.warn("without --farm, the job does not go to a farm", InputWarning, stacklevel=1)
+    return chosen
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _option(name: str, field: "FieldInfo") -> Callable[[F], F]:
+    from bnfarm.options import COMMA_SEPARATED, OneOf
+
+    parts = [*field.metadata, *_outer_parts(field.annotation)]
+    kinds = [get_origin(part) or part for part in parts]
+    choices = [name for part in parts if isinstance(part, OneOf) for name in part.names]
+    choices += [name for part in parts if get_origin(part) is Literal for name in get_args(part)]
+    names = [_SHORT[name], _flag(name)] if name in _SHORT else [_flag(name)]
+    text, placeholder = str(field.description), "N" if int in kinds else "X"
+    settings: dict[str, Any] = {"envvar": _ENVIRONMENT.get(name), "show_envvar": True}
+    if kinds == [bool]:
+        switch = f"{names[0]}/--no-{names[0][2:]}" if field.default else names[0]
+        return click.option(switch, is_flag=True, help=text)
+    if any(part is COMMA_SEPARATED for part in parts):
+        settings |= {"multiple": True, "callback": lambda _, __, values: ",".join(values)}
+        placeholder = "A,B,C"
+    elif dict in kinds:
+        settings |= {"multiple": True, "callback": _pairs}
+        placeholder = "NAME=VALUE"
+    elif tuple in kinds or list in kinds:
+        settings["multiple"] = True
+    elif isinstance(field.default, str | int | float) and "default" not in text.lower():
+        text += f" [default: {field.default}]"
+    metavar = "|".join(map(str, choices)) or field.title or placeholder
+    return click.option(
+        *names, name, metavar=metavar, help=text, required=field.is_required(), **settings
+    )
+
+
+def _outer_parts(annotation: Any) -> Iterator[Any]:
+    """The alternatives of a type and their markers, without looking inside containers."""
+    origin = get_origin(annotation)
+    if origin is Annotated:
+        yield from annotation.__metadata__
+        yield from _outer_parts(annotation.__origin__)
+    elif getattr(origin, "__name__", None) in ("Union", "UnionType"):
+        for alternative in get_args(annotation):
+            yield from _outer_parts(alternative)
+    else:
+        yield annotation
+
+
+def _pairs(_: click.Context, flag: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
+    pairs = []
+    for text in texts:
+        name, equals, value = map(str.strip, text.partition("="))
+        if not (name and equals):
+            raise InputError(f"{flag.opts[0]} cannot be {text!r}", f"Write it as {flag.metavar}.")
+        pairs.append((name, value))
+    return _without_conflicts(pairs)
+
+
+def _without_conflicts(pairs: list[tuple[str, str]]) -> dict[str, str]:
+    values: dict[str, str] = {}
+    for name, value in pairs:
+        if values.setdefault(name, value) != value:
+            raise InputError(f"{name} is given as both {values[name]} and {value}", "Keep one.")
+    return values

@@ -1,0 +1,48 @@
+"""The small commands on network files."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from bnfarm.jobs.sample import SampleSpec
+from bnfarm.sources import as_network, check_writable, write_network
+from bnfarm_cli.flags import FILE, flags, given, json_flag, output_flag
+from bnfarm_cli.show import show_result, show_written
+
+
+@click.command()
+@click.argument("source", metavar="IN", type=FILE)
+@click.argument("target", metavar="OUT", type=FILE)
+@click.option("--reference", metavar="NET", type=FILE, help="In a picture, mark what differs.")
+@json_flag
+def convert(source: Path, target: Path, reference: Path | None, as_json: bool) -> None:
+    """Save a network in the format that the suffix of OUT names; .svg draws it."""
+    check_writable(target)
+    write_network(as_network(source), target, reference=reference and as_network(reference))
+    show_written(target, as_json)
+
+
+@click.command()
+@click.argument("network", metavar="NET", type=FILE)
+@click.argument("reference", type=FILE)
+@json_flag
+def compare(network: Path, reference: Path, as_json: bool) -> None:
+    """List the arcs that NET lacks, adds and reverses, and the structural Hamming distance
+    between the two equivalence classes."""
+    import bnfarm
+
+    show_result(bnfarm.compare(network, reference), as_json)
+
+
+@click.command()
+@click.argument("network", metavar="NET", type=FILE)
+@output_flag("DATA", "The table to write.", required=True)
+@flags(SampleSpec)
+@json_flag
+def sample(network: Path, output: Path, as_json: bool, **values: Any) -> None:
+    """Draw cases from a network, and write them as a table."""
+    import bnfarm
+
+    bnfarm.write_data(bnfarm.sample(network, **given(values)), output)
+    show_written(output, as_json)

@@ -1,0 +1,26 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from bnfarm.jobs.query import QuerySpec, run_query
+from bnfarm.placement import Cores
+from bnfarm.sources import as_network
+from bnfarm_cli.flags import FILE, evidence_file_flag, flags, given, json_flag, with_evidence_file
+from bnfarm_cli.show import show_result
+
+
+@click.command()
+@click.argument("network", metavar="NET", type=FILE)
+@flags(QuerySpec, Cores)
+@evidence_file_flag
+@json_flag
+def query(network: Path, evidence_file: Path | None, as_json: bool, **values: Any) -> None:
+    """Show each variable's posterior, given some evidence.
+
+    \b
+    Example: bnfarm query asia.bif -e smoke=yes -e dysp=yes
+    """
+    options = with_evidence_file(given(values), evidence_file)
+    threads = Cores.take(options).threads
+    show_result(run_query(as_network(network), QuerySpec(**options), threads), as_json)

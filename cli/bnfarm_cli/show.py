@@ -1,0 +1,95 @@
+"""Printing results, as tables or as JSON."""
+
+import json
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from bnfarm_cli import printable, tell
+
+if TYPE_CHECKING:
+    from rich.table import Table
+
+    from bnfarm.results import Result
+
+# A pipe has no width, and a row that is folded cannot be found with grep.
+_UNFOLDED = 1_000_000
+
+
+def show_result(result: "Result", as_json: bool) -> None:
+    if as_json:
+        click.echo(result.public_json().encode())
+        return
+    from bnfarm_cli.reports import REPORTS
+
+    REPORTS[type(result).__name__](result)
+
+
+def show_written(path: Path, as_json: bool) -> None:
+    if as_json:
+        print_json({"output": str(path)})
+    else:
+        tell(f"Wrote {path}.")
+
+
+def print_json(value: dict[str, Any]) -> None:
+    click.echo(json.dumps(value))
+
+
+def print_line(text: str = "") -> None:
+    click.echo(printable(text))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], notes: int = 0) -> None:
+    """Numbers are set right. Cells are text, never markup.
+
+    The last `notes` columns are prose. If the terminal is too narrow, they go under their rows.
+    """
+    from rich.console import Console
+    from rich.padding import Padding
+    from rich.segment import Segments
+    from rich.text import Text
+
+    rows = list(rows)
+    console = Console(width=None if sys.stdout.isatty() else _UNFOLDED)
+    table, unfolded = _table(header, rows), console.options.update_width(_UNFOLDED)
+    fits = console.measure(table, options=unfolded).maximum <= console.width
+    if fits or not notes:
+        table.collapse_padding = not fits
+        console.print(table)
+        return
+    titles, rule, *lines = console.render_lines(
+        _table(header[:-notes], [row[:-notes] for row in rows]), unfolded, pad=False, new_lines=True
+    )
+    console.print(Segments(titles + rule), crop=False)
+    for line, row in zip(lines, rows, strict=True):
+        console.print(Segments(line), crop=False)
+        for note in filter(None, row[-notes:]):
+            console.print(Padding.indent(Text(_cell(note)), 4))
+
+
+def _table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> "Table":
+    from rich import box
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for column, title in enumerate(header):
+        numeric = bool(rows) and all(isinstance(row[column], int | float | None) for row in rows)
+        table.add_column(
+            Text(printable(title)), justify="right" if numeric else "left", overflow="fold"
+        )
+    for row in rows:
+        table.add_row(*(Text(_cell(value)) for value in row))
+    return table
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:,.2f}" if abs(value) >= 1000 else f"{value:.6g}"
+    if isinstance(value, int):
+        return f"{value:,}"
+    return "" if value is None else printable(value)

@@ -1,0 +1,33 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from bnfarm.jobs.study.file import read_study
+from bnfarm.placement import Placement
+from bnfarm_cli.flags import FILE, curves_flag, flags, given, json_flag, plot_flag, table_flag
+from bnfarm_cli.follow import Delivery
+from bnfarm_cli.outputs import Outputs
+
+
+@click.command()
+@click.argument("spec", metavar="SPEC.toml", type=FILE)
+@table_flag
+@curves_flag
+@flags(Placement)
+@plot_flag
+@json_flag
+def study(
+    spec: Path,
+    table: Path | None,
+    curves: Path | None,
+    plot: Path | None,
+    as_json: bool,
+    **values: Any,
+) -> None:
+    """Run a grid of explanation searches, population sizes and repeats, and tabulate the
+    probability mass that each finds. examples/study.toml shows the file."""
+    outputs = Outputs(plot, table=table, curves=curves)
+    delivery = Delivery(Placement(**given(values)), as_json, outputs)
+    if result := delivery.run(read_study(spec)):
+        delivery.show(result)

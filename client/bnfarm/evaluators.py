@@ -1,6 +1,0 @@
-"""The evaluators, for people who bring their own optimiser. Importing them imports Numba."""
-
-from bnfarm_common.inference.explanations.problem import ExplanationProblem
-from bnfarm_common.learning.k2 import OrderingProblem
-
-__all__ = ["ExplanationProblem", "OrderingProblem"]

@@ -1,0 +1,101 @@
+"""Network files. The suffix names the format, and .gz may follow it."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+from bnfarm.errors import InputError, TooLargeError
+from bnfarm.formats.files import PathLike, check_destination, plain_suffix, write_atomically
+from bnfarm.formats.networks.draft import (
+    MAX_NETWORK_BYTES,
+    MAX_NETWORK_CELLS,
+    MAX_NETWORK_STATES,
+)
+from bnfarm.model.network import Network
+from bnfarm.registry import Registry
+
+
+@dataclass(frozen=True)
+class Format:
+    """How to read a file, unless the format is for output only, and how to write one in pieces."""
+
+    read: Callable[[PathLike], Network] | None
+    write: Callable[[Network], Iterable[str]]
+
+
+FORMATS: Registry[Format] = Registry(
+    "network format",
+    {
+        "bif": f"{__name__}.bif:FORMAT",
+        "xmlbif": f"{__name__}.xmlbif:FORMAT",
+        "xbn": f"{__name__}.xbn:FORMAT",
+        "dsc": f"{__name__}.dsc:FORMAT",
+        "net": f"{__name__}.net:FORMAT",
+        "dne": f"{__name__}.dne:FORMAT",
+        "xdsl": f"{__name__}.xdsl:FORMAT",
+        "uai": f"{__name__}.uai:FORMAT",
+        "dot": f"{__name__}.dot:FORMAT",
+    },
+)
+_OTHER_SUFFIXES = {"xml": "xmlbif", "bifxml": "xmlbif", "dnet": "dne", "gv": "dot"}
+
+
+def format_of(path: PathLike) -> str:
+    """The name in `FORMATS` of the format that a path's suffix stands for."""
+    suffix = plain_suffix(path)
+    name = _OTHER_SUFFIXES.get(suffix, suffix)
+    if name not in FORMATS:
+        remedy = f"End the name with one of: {', '.join(f'.{known}' for known in FORMATS)}."
+        raise InputError("the suffix names no network format", remedy, str(path))
+    return name
+
+
+def read_network(path: PathLike) -> Network:
+    """The network in a file."""
+    name = format_of(path)
+    read = FORMATS[name].read
+    if read is None:
+        problem = f"a .{name} file holds no probabilities"
+        raise InputError(problem, "Read the network that it was drawn from.", str(path))
+    try:
+        return read(path)
+    except InputError as error:
+        raise error.at(str(path)) from None
+
+
+def write_network(network: Network, path: PathLike) -> None:
+    """Saves a network. If that fails, a file already at `path` stays as it was."""
+    pieces = FORMATS[format_of(path)].write(network)
+    try:
+        write_atomically(path, _readable_again(network, map(str.encode, pieces), path))
+    except UnicodeEncodeError as error:
+        problem = f"a name holds {error.object[error.start]!r}, which is no character"
+        raise InputError(problem, "Rename it.", str(path)) from None
+
+
+def _readable_again(network: Network, pieces: Iterable[bytes], path: PathLike) -> Iterator[bytes]:
+    """The pieces, unless they would make a file that is past the limits of reading."""
+    refusal = TooLargeError(
+        "the network is too large for a file that can be read again",
+        f"The limits are {MAX_NETWORK_CELLS:,} cells, {MAX_NETWORK_STATES:,} states and "
+        f"{MAX_NETWORK_BYTES // 2**20} MiB.",
+        str(path),
+    )
+    cells, size = sum(table.size for table in network.tables), 0
+    if cells > MAX_NETWORK_CELLS or sum(map(len, network.labels)) > MAX_NETWORK_STATES:
+        raise refusal
+    for piece in pieces:
+        size += len(piece)
+        if size > MAX_NETWORK_BYTES:
+            raise refusal
+        yield piece
+
+
+def network_text(network: Network, format: str) -> str:
+    """What `write_network` would save in the format of that name."""
+    return "".join(FORMATS[format].write(network))
+
+
+def check_writable(path: PathLike) -> None:
+    """Refuses now what `write_network` would refuse after a long job."""
+    format_of(path)
+    check_destination(path)

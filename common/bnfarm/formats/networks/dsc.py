@@ -1,0 +1,99 @@
+"""Microsoft's DSC, as MSBNx, bnlearn and GeNIe write it."""
+
+import re
+from collections.abc import Iterator
+
+from bnfarm.errors import InputError
+from bnfarm.formats.files import PathLike
+from bnfarm.formats.networks import Format
+from bnfarm.formats.networks.draft import ONLY_TABLES, Draft
+from bnfarm.formats.networks.identifiers import Note, identifiers
+from bnfarm.formats.networks.numbers import keyed_rows, state_numbers
+from bnfarm.formats.networks.scanner import Scanner, quoted, scanning
+from bnfarm.model.network import Network
+
+_RESERVED = ("belief", "default", "discrete", "function", "network", "node", "probability")
+_SIGNS = (":", "=", "is")
+_NUMBER_NEXT = re.compile(r"\s*+(?=[-+.\d])")
+_ZEROS = re.compile(r"\([0,\s]*+\)\s*+:")
+
+
+def read(path: PathLike) -> Network:
+    with scanning(path) as scanner:
+        draft = Draft(scanner.note)
+        scanner.accept("belief")
+        scanner.expect("network")
+        if not scanner.accept("{"):
+            draft.name = scanner.name()
+        else:
+            scanner.skip_block()
+        while keyword := scanner.expect("node", "probability", "properties", "{", ";", ""):
+            if keyword == "node":
+                _read_node(scanner, draft)
+            elif keyword == "probability":
+                _read_table(scanner, draft)
+            elif keyword == "{":
+                scanner.skip_block()
+    return draft.network()
+
+
+def _read_node(scanner: Scanner, draft: Draft) -> None:
+    key, line = scanner.name(), scanner.line()
+    title = ""
+    states: list[str] = []
+    scanner.expect("{")
+    while not scanner.accept("}"):
+        if scanner.accept(";"):
+            continue
+        attribute = scanner.name().lower()
+        scanner.accept(*_SIGNS)
+        if attribute == "name":
+            title = scanner.text(scanner.until(";"))
+        elif attribute == "type":
+            states, _ = scanner.states(key)
+        else:
+            scanner.skip_statement()
+    draft.declare(key, states, line, title)
+
+
+def _read_table(scanner: Scanner, draft: Draft) -> None:
+    child, parents = scanner.family(draft)
+    table = draft.table(child, parents, scanner.line())
+    scanner.expect("{")
+    # GeNIe labels every row with zeros, one too many, and lists the last parent fastest.
+    genie_row = rf"\s*+\(\s*+0(?:\s*+,\s*+0){{{len(parents)}}}\s*+\)[^{{}}]*+"
+    if body := scanner.match(re.compile(genie_row)):
+        table.fill(scanner.floats(_ZEROS.sub(" ", body).replace(";", " ")))
+    if not parents and scanner.match(_NUMBER_NEXT) is not None:
+        table.line = scanner.line()
+        table.fill(scanner.floats(scanner.until(";")))
+    while (keyword := scanner.expect("(", "}", "default", "function")) != "}":
+        if keyword == "(":
+            scanner.rows(table, numbered=True)
+            continue
+        scanner.accept(*_SIGNS)
+        value = scanner.until(";")
+        if keyword == "function":
+            raise InputError(f"{child} is a {scanner.text(value)} function", ONLY_TABLES)
+        table.fill_rest(scanner.floats(value), scanner.line())
+
+
+def write(network: Network) -> Iterator[str]:
+    keys = identifiers(network.names, _RESERVED)
+    if keys != network.variables:
+        yield f"// {Note()}\n"
+    yield f"belief network {quoted(network.name)}\n"
+    for key, name, states in zip(keys, network.names, network.labels, strict=True):
+        title = f"  name : {quoted(name)};\n" if key != name else ""
+        listed = ", ".join(map(quoted, states))
+        yield f"node {key} {{\n{title}  type : discrete [ {len(states)} ] = {{ {listed} }};\n}}\n"
+    numbers = state_numbers(network)
+    for child, parents in enumerate(network.graph):
+        given = f" | {', '.join(keys[parent] for parent in parents)}" if parents else ""
+        yield f"probability ( {keys[child]}{given} ) {{\n"
+        layout = "  (%s) : %s;\n" if parents else "  %s%s;\n"
+        yield from keyed_rows(network, child, numbers, ", ", layout)
+        yield "}\n"
+
+
+FORMAT = Format(read, write)

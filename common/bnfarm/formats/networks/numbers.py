@@ -1,0 +1,89 @@
+"""Probabilities from text and to text, in bulk and with no loss."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice, product
+
+import numpy as np
+from pydantic_core import to_json
+
+from bnfarm.arrays import Floats
+from bnfarm.errors import InputError, TooLargeError
+from bnfarm.model.network import MAX_TABLE_CELLS, Network
+
+# A large table goes in pieces, as a number takes ten times the room while it is a Python string.
+_PIECE = re.compile(r"(?s).{1,1000000}\S*")
+_CELLS_A_PIECE = 2**16
+
+
+class NotANumberError(InputError):
+    """Carries the word, so that a reader can find its line."""
+
+    word: str
+
+
+def to_floats(words: Sequence[str]) -> Floats:
+    unread = iter(words)
+    try:
+        return np.fromiter(map(float, unread), np.float64, len(words))
+    except ValueError:
+        word = words[-1 - len(list(unread))]
+    shown = "a quoted text" if word.startswith('"') else repr(word[:40])
+    error = NotANumberError(f"{shown} is not a number", "Write a probability such as 0.25.")
+    error.word = word
+    raise error
+
+
+def parse_floats(text: str) -> Floats:
+    """The numbers of a text in which white space parts them."""
+    pieces, count = [], 0
+    for piece in _PIECE.finditer(text or " "):
+        pieces.append(to_floats(piece[0].split()))
+        count += len(pieces[-1])
+        if count > MAX_TABLE_CELLS:
+            problem = f"a table is past the limit of {MAX_TABLE_CELLS:,} cells"
+            raise TooLargeError(problem, "Use fewer parents, or merge states.")
+    return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
+
+
+def row_texts(table: Floats, separator: str) -> Iterator[list[str]]:
+    """The rows of a table in pieces, each number as the shortest text that gives it back."""
+    rows = table.reshape(-1, table.shape[-1])
+    step = max(_CELLS_A_PIECE // table.shape[-1], 1)
+    for start in range(0, len(rows), step):
+        # The same digits as repr(), several times as fast.
+        text = to_json(rows[start : start + step].tolist()).decode()
+        yield text[2:-2].replace(",", separator).split(f"]{separator}[")
+
+
+def keyed_rows(
+    network: Network, variable: int, keys: Sequence[Sequence[str]], separator: str, layout: str
+) -> Iterator[str]:
+    """A table as lines of `layout`, which takes the parents' `keys` and then the numbers."""
+    combinations = map(separator.join, product(*(keys[p] for p in network.graph[variable])))
+    for rows in row_texts(network.tables[variable], separator):
+        yield "".join(map(layout.__mod__, zip(islice(combinations, len(rows)), rows, strict=True)))
+
+
+def plain_rows(table: Floats, separator: str, row_separator: str) -> Iterator[str]:
+    """A table as bare numbers, the child changing fastest and the first parent slowest."""
+    for piece, rows in enumerate(row_texts(table, separator)):
+        yield (row_separator if piece else "") + row_separator.join(rows)
+
+
+def nested_rows(table: Floats, separator: str, row_separator: str) -> Iterator[str]:
+    """As `plain_rows`, with a pair of round brackets for each axis."""
+    brackets = [("(", ")")]
+    for arity in reversed(table.shape[:-1]):
+        brackets *= arity
+        brackets[0] = (f"({brackets[0][0]}", brackets[0][1])
+        brackets[-1] = (brackets[-1][0], f"{brackets[-1][1]})")
+    unused = iter(brackets)
+    for piece, rows in enumerate(row_texts(table, separator)):
+        lines = [f"{left}{row}{right}" for row, (left, right) in zip(rows, unused, strict=False)]
+        yield (row_separator if piece else "") + row_separator.join(lines)
+
+
+def state_numbers(network: Network) -> list[list[str]]:
+    """The keys of `keyed_rows` in formats that count states from 0."""
+    return [list(map(str, range(len(states)))) for states in network.labels]

@@ -1,0 +1,98 @@
+"""Microsoft's XML belief networks, versions 0.2 and 1.0."""
+
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element
+
+from bnfarm.errors import InputError
+from bnfarm.formats.files import PathLike
+from bnfarm.formats.networks import Format
+from bnfarm.formats.networks.draft import ONLY_DISCRETE, ONLY_TABLES, Draft
+from bnfarm.formats.networks.identifiers import Note, identifiers
+from bnfarm.formats.networks.markup import (
+    DECLARATION,
+    Document,
+    escaped,
+    parsing,
+    tagged,
+    words,
+)
+from bnfarm.formats.networks.numbers import keyed_rows, state_numbers
+from bnfarm.model.network import Network
+
+_DISCRETE = ("discrete", "")  # pgmpy leaves the type empty.
+_PROPERTIES = """\
+<STATICPROPERTIES>
+  <FORMAT>MSR DTAS XML</FORMAT>
+  <VERSION>1.0</VERSION>
+  <CREATOR>bnfarm</CREATOR>
+</STATICPROPERTIES>
+"""
+
+
+def read(path: PathLike) -> Network:
+    with parsing(path, "ANALYSISNOTEBOOK") as document:
+        draft = Draft(document.note)
+        model = document.one(document.root, "BNMODEL")
+        draft.name = model.get("NAME", "")
+        for variable in document.children(document.one(model, "VARIABLES"), "VAR"):
+            key, kind = document.visit(variable).get("NAME", ""), variable.get("TYPE", "")
+            if kind.lower() not in _DISCRETE:
+                raise InputError(f"{key} is of the type {kind}", ONLY_DISCRETE)
+            title = document.text(variable.find("FULLNAME"))
+            draft.declare(key, document.texts(variable, "STATENAME"), document.line, title)
+        arcs = set()
+        for distribution in document.children(document.one(model, "DISTRIBUTIONS"), "DIST"):
+            arcs |= _read_distribution(document, draft, distribution)
+        network = draft.network()
+        for arc in model.findall("STRUCTURE/ARC"):
+            parent, child = document.visit(arc).get("PARENT", ""), arc.get("CHILD", "")
+            if (parent, child) not in arcs:
+                problem = f"the arc {parent} -> {child} is in no table"
+                raise InputError(problem, "Remove it, or add the parent to the child's CONDSET.")
+    return network
+
+
+def _read_distribution(document: Document, draft: Draft, source: Element) -> set[tuple[str, str]]:
+    """Returns the arcs that the distribution stands for."""
+    document.children(source, "CONDSET", "PRIVATE", "DPIS")
+    child, kind = document.one(source, "PRIVATE").get("NAME", ""), source.get("TYPE", "")
+    if kind.lower() not in _DISCRETE:
+        raise InputError(f"{child} has a distribution of the type {kind}", ONLY_TABLES)
+    parents = [
+        parent.get("NAME", "")
+        for condition in source.findall("CONDSET")
+        for parent in document.children(condition, "CONDELEM")
+    ]
+    table = draft.table(child, parents, document.line)
+    rows = document.children(document.one(source, "DPIS"), "DPI")
+    keys = [words(row.get("INDEXES", "")) for row in rows]
+    document.place_rows(table, rows, keys, numbered=True)
+    return {(parent, child) for parent in parents}
+
+
+def write(network: Network) -> Iterator[str]:
+    keys, title = identifiers(network.names), escaped(network.name)
+    yield DECLARATION + (f"<!-- {Note()} -->\n" if keys != network.variables else "")
+    yield f'<ANALYSISNOTEBOOK NAME="Notebook.{title}" ROOT="{title}">\n<BNMODEL NAME="{title}">\n'
+    yield f"{_PROPERTIES}<VARIABLES>\n"
+    for key, name, states in zip(keys, network.names, network.labels, strict=True):
+        # pgmpy fails on a variable with no description.
+        parts = [tagged("FULLNAME", name), tagged("DESCRIPTION", name)]
+        parts += [tagged("STATENAME", state) for state in states]
+        yield f'  <VAR NAME="{key}" TYPE="discrete">\n    ' + "\n    ".join(parts) + "\n  </VAR>\n"
+    yield "</VARIABLES>\n<STRUCTURE>\n"
+    for key, parents in zip(keys, network.graph, strict=True):
+        yield from (f'  <ARC PARENT="{keys[parent]}" CHILD="{key}"/>\n' for parent in parents)
+    yield "</STRUCTURE>\n<DISTRIBUTIONS>\n"
+    numbers = state_numbers(network)
+    for child, parents in enumerate(network.graph):
+        given = "".join(f'<CONDELEM NAME="{keys[parent]}"/>' for parent in parents)
+        yield '  <DIST TYPE="discrete">\n' + (f"    <CONDSET>{given}</CONDSET>\n" if given else "")
+        yield f'    <PRIVATE NAME="{keys[child]}"/>\n    <DPIS>\n'
+        layout = '      <DPI INDEXES="%s">%s</DPI>\n' if parents else "      <DPI>%s%s</DPI>\n"
+        yield from keyed_rows(network, child, numbers, " ", layout)
+        yield "    </DPIS>\n  </DIST>\n"
+    yield "</DISTRIBUTIONS>\n</BNMODEL>\n</ANALYSISNOTEBOOK>\n"
+
+
+FORMAT = Format(read, write)

@@ -1,0 +1,92 @@
+"""Rows that have a cell for each column but are no cases: headers, units, totals and notes."""
+
+import re
+
+import numpy as np
+
+from bnfarm.errors import InputError
+from bnfarm.formats.tables.cells import Column, Table
+from bnfarm.formats.tables.numbers import is_number
+
+# Below this many rows, a case may be odd in every column by chance.
+_ROWS_TO_TELL = 20
+_FRACTION = re.compile(r"-?\d*[.,]\d+(?:[eE][-+]?\d+)?")
+_TOTAL = r"(?i)(?:grand )?(?:totals?|sum|summe|gesamt):?"
+
+
+def check_rows(table: Table, header_given: bool) -> None:
+    """These are guesses, so a user who says where the header is gets every row below it."""
+    named = Table([column for column in table.columns if column.name], table.line)
+    if len(named.columns) < 2 or header_given:
+        return
+    # The variables and the states of a UAI network, or of a NumPy array, are all 0, 1, 2...
+    numbered = all(column.name == str(number) for number, column in enumerate(named.columns))
+    if not numbered:
+        _check_header(named)
+    _check_last_row(named)
+
+
+def _check_header(table: Table) -> None:
+    echoes = table.rows_where(lambda column: column.among((column.name,)))
+    if echoes.any():
+        raise table.error(
+            int(echoes.argmax()),
+            "this row repeats the header",
+            "Remove it. If the first row is a case too, give --header 0; "
+            "if all is as meant, give the header's line with --header.",
+        )
+    if _names_are_measurements(table):
+        raise _no_header()
+    if table.rows < _ROWS_TO_TELL:
+        return
+    few = [column for column in table.columns if len(column.texts) <= table.rows / 4]
+    if len(few) < 2:
+        return
+    if all(column.counts[column.among((column.name,))].any() for column in few):
+        raise _no_header()
+    if sum(_is_alone(column, 0) for column in few) > max(1, 0.8 * len(few)):
+        raise table.error(
+            0,
+            "this row looks like a second header, as no other row has its values",
+            "Remove one of the two, or give the header's line with --header.",
+        )
+
+
+def _names_are_measurements(table: Table) -> bool:
+    """Whether some names are fractions above numbers, and the rest numbers or their own values."""
+    fractions = [column for column in table.columns if _FRACTION.fullmatch(column.name)]
+    return any(is_number(column).any() and column.holds(".,") for column in fractions) and all(
+        _FRACTION.fullmatch(column.name)
+        or column.name.removeprefix("-").isdigit()
+        or column.among((column.name,)).any()
+        for column in table.columns
+    )
+
+
+def _no_header() -> InputError:
+    return InputError(
+        "the first row looks like a case, not like the names of the columns",
+        "Add a header, or give --header 0. If it is one, give its line with --header.",
+    )
+
+
+def _check_last_row(table: Table) -> None:
+    last = table.rows - 1
+    first, *others = table.columns
+    cell = first.indices[last]
+    if first.counts[cell] > 1 or not last:
+        return
+    # A note fills the first cell alone, under columns that are otherwise full.
+    is_note = (
+        not any(column.text(column.indices[last]) for column in others)
+        and " " in first.text(cell)
+        and any(np.sum(column.counts[column.among(("",))]) == 1 for column in others)
+    )
+    if is_note or first.matches(_TOTAL)[cell]:
+        problem = f"the last row, {first.text(cell)!r}, looks like a total or a note"
+        remedy = "Remove it. If it is a case, give the header's line with --header."
+        raise table.error(last, problem, remedy)
+
+
+def _is_alone(column: Column, row: int) -> bool:
+    return bool(column.counts[column.indices[row]] == 1)

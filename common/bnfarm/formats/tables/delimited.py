@@ -1,0 +1,111 @@
+"""CSV and its relatives. Arrow parses the cases; a second look only locates a fault."""
+
+import codecs
+from collections import deque
+from collections.abc import Iterator
+from itertools import islice
+
+import pyarrow as pa
+import pyarrow.csv
+
+from bnfarm.errors import InputError
+from bnfarm.formats.tables.cells import MAX_CELLS, Table, check_size, encoded_column
+from bnfarm.formats.tables.layout import Layout, Record, find_layout, lines, records
+from bnfarm.formats.tables.options import TableOptions
+
+_BLOCK_BYTES, _BLOCK_BYTES_PER_COLUMN = 2**21, 2**13
+_BYTES_FOR_THREADS = 2**24
+
+
+def as_utf8(data: bytes, encoding: str) -> bytes:
+    try:
+        if codecs.lookup(encoding).name != "utf-8" or not data.isascii():
+            data = data.decode(encoding).encode()
+    except LookupError:
+        raise InputError(f"there is no text encoding {encoding!r}", "Try cp1252.") from None
+    except UnicodeError as error:
+        raise _wrong_encoding(data, getattr(error, "start", 0), encoding) from None
+    if b"\0" in data:
+        raise _wrong_encoding(data, data.index(b"\0"), encoding)
+    return data.removeprefix(codecs.BOM_UTF8)
+
+
+def _wrong_encoding(data: bytes, position: int, encoding: str) -> InputError:
+    return InputError(
+        f"this is not {encoding} text",
+        "Save it as CSV UTF-8, or name its encoding: --encoding cp1252 for most Windows files, "
+        "--encoding utf-16 for Excel's Unicode text.",
+        line=data.count(b"\n", 0, position) + 1,
+    )
+
+
+def parse(data: bytes, options: TableOptions) -> Table:
+    """The table in UTF-8 text."""
+    layout = find_layout(data, options)
+    quoted = b'"' in data
+    cells = _read_cells(data, layout, quoted)
+    check_size(cells.num_rows, cells.num_columns)
+    columns = list(map(encoded_column, layout.names, cells.columns))
+    if quoted and (data.count(b'"') % 2 or any(column.holds("\r\n") for column in columns)):
+        # Arrow lets a quote that is never closed swallow the rows below it.
+        deque(records(data, layout.separator, layout.lines_above, strict=True), maxlen=0)
+
+    def line(row: int) -> int | None:
+        return next((case.line for case in islice(_cases(data, layout), row, None)), None)
+
+    return Table(columns, line, layout.separator)
+
+
+def _read_cells(data: bytes, layout: Layout, quoted: bool) -> pa.Table:
+    width = len(layout.names)
+    start = sum(len(line.encode()) for line in islice(lines(data), layout.lines_above))
+    check_size(len(data) > start, width)
+    if len(data) > MAX_CELLS:  # A cell takes a byte at least.
+        check_size(data.count(b"\n") or data.count(b"\r"), width)
+    keys = [str(number) for number in range(width)]
+    try:
+        return pyarrow.csv.read_csv(
+            pa.BufferReader(pa.py_buffer(data).slice(start)),
+            pyarrow.csv.ReadOptions(
+                column_names=keys,
+                use_threads=len(data) > _BYTES_FOR_THREADS,
+                block_size=max(_BLOCK_BYTES, _BLOCK_BYTES_PER_COLUMN * width),
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=layout.separator,
+                quote_char=quoted and '"',
+                newlines_in_values=quoted,
+                invalid_row_handler=lambda row: (
+                    "error" if row.text.replace(layout.separator, "").strip() else "skip"
+                ),
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(keys, pa.dictionary(pa.int32(), pa.string())),
+                check_utf8=False,
+            ),
+        )
+    except pa.ArrowInvalid as error:
+        deque(_cases(data, layout), maxlen=0)
+        raise InputError("the rows cannot be read", f"{error}.") from None
+
+
+def _cases(data: bytes, layout: Layout) -> Iterator[Record]:
+    """The rows that Arrow gives, in order, as far as the first that is ragged."""
+    width = len(layout.names)
+    for record in records(data, layout.separator, layout.lines_above):
+        if len(record.cells) == width:
+            yield record
+        elif record.filled:
+            raise _ragged(record, layout)
+
+
+def _ragged(record: Record, layout: Layout) -> InputError:
+    count, width = len(record.cells), len(layout.names)
+    if record.last_line > record.line:
+        remedy = "It runs over several lines: is a quote left open?"
+    elif count > width:
+        remedy = f"Put quotes around a cell that holds {layout.separator!r}, or give --separator."
+    else:
+        remedy = "Give it a cell for each column, empty if need be, or remove it."
+    problem = f"this row has {count} cell{'s' * (count != 1)}, but the header has {width}"
+    return InputError(problem, remedy, line=record.line)

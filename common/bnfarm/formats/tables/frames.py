@@ -1,0 +1,92 @@
+"""DataFrames and Parquet files, as the texts that their CSV would hold."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bnfarm.errors import InputError
+from bnfarm.formats.tables.cells import Column, Table, check_size, encoded_column
+
+
+def frame_table(frame: Any) -> Table:
+    libraries = {kind.__module__.partition(".")[0] for kind in type(frame).__mro__}
+    if not libraries & {"pandas", "polars"} or len(getattr(frame, "shape", ())) != 2:
+        raise InputError(
+            f"a {type(frame).__name__} is not a table",
+            "Give a path, or a pandas or polars DataFrame.",
+        )
+    check_size(*frame.shape)
+    if "pandas" in libraries:
+        return Table([_pandas_column(str(name), series) for name, series in frame.items()])
+    return Table([_polars_column(series) for series in frame.get_columns()])
+
+
+def parquet_table(data: bytes) -> Table:
+    import pyarrow.parquet
+
+    try:
+        file = pyarrow.parquet.ParquetFile(pa.BufferReader(data))
+        index = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
+        names = [name for name in file.schema_arrow.names if name not in index]
+        check_size(file.metadata.num_rows, len(names))
+        for field in file.schema_arrow:
+            if field.name not in index:
+                _check_not_ticks(field)
+        # One column at a time, because texts take far more room than their indices.
+        return Table([_arrow_column(name, file.read([name]).column(0)) for name in names])
+    except InputError:
+        raise
+    except (pa.ArrowException, OSError, ValueError) as error:
+        raise InputError("this is not a sound Parquet file", f"{error}".strip()) from None
+
+
+def _check_not_ticks(field: pa.Field) -> None:
+    """Durations and periods are stored as counts of a unit, and Arrow prints the bare count."""
+    # The name of an extension is in the type once pandas has registered it, and else beside it.
+    if "pandas.period" in f"{field.type} {field.metadata}":
+        raise _not_states(field.name, "periods")
+    if pa.types.is_duration(field.type):
+        raise _not_states(field.name, "durations")
+
+
+def _pandas_column(name: str, series: Any) -> Column:
+    try:
+        # As objects, True and 1 are one value; as texts they are two.
+        plain = series.map(str, na_action="ignore") if series.dtype == object else series
+        indices, values = plain.factorize()
+        if values.dtype.kind == "f":  # An index would widen float32, and show its noise.
+            values = values.to_numpy()
+        texts = pa.array([*values.astype(str), ""], pa.string())
+    except (TypeError, ValueError, NotImplementedError):
+        raise _not_states(name, series.dtype) from None
+    return Column.of(name, [(texts, np.asarray(indices))])  # -1, for a null, takes the last text
+
+
+def _polars_column(series: Any) -> Column:
+    import polars
+
+    try:
+        texts = series.cast(polars.String)
+    except polars.exceptions.PolarsError:
+        raise _not_states(series.name, series.dtype) from None
+    return _arrow_column(series.name, pa.chunked_array([texts.to_arrow()]))
+
+
+def _arrow_column(name: str, cells: pa.ChunkedArray) -> Column:
+    try:
+        texts = cells.cast(pa.string())
+    except pa.ArrowException:
+        raise _not_states(name, cells.type) from None
+    if pa.types.is_floating(cells.type):
+        texts = pc.replace_substring_regex(texts, r"^(-?\d+)$", r"\1.0")
+        texts = pc.replace_substring(texts, "nan", "")
+    if texts.null_count:
+        texts = pc.fill_null(texts, "")
+    return encoded_column(name, texts.dictionary_encode())
+
+
+def _not_states(name: str, kind: object) -> InputError:
+    problem = f"the column {name} holds {kind}, not states or numbers"
+    return InputError(problem, "Remove it, or turn it into text or numbers.")

@@ -1,0 +1,51 @@
+"""A column read as a variable that a network already has."""
+
+import numpy as np
+
+from bnfarm.errors import suggestion
+from bnfarm.formats.tables.cells import Column
+from bnfarm.formats.tables.guard import unguarded
+from bnfarm.formats.tables.variables import Interpreter, Variable
+from bnfarm.model.bins import find_bins, plain_number
+from bnfarm.model.dataset import MISSING
+
+_UNKNOWN = -2
+
+
+def matched(column: Column, states: tuple[str, ...], interpreter: Interpreter) -> Variable:
+    """Each text is a state's name, a number in its interval, or its number in another spelling."""
+    present = interpreter.present(column)
+    if interpreter.options.missing is None:
+        # A network that has the state NA knows better than the default list.
+        present |= column.among(states)
+    lookup = np.where(present, _UNKNOWN, MISSING).astype(np.int16)
+    if (intervals := find_bins(states)) is not None:
+        found = intervals(interpreter.numbers.values(column, present))
+        lookup[found >= 0] = found[found >= 0]
+    exact = {state: index for index, state in enumerate(states)}
+    merge = interpreter.options.case == "merge"
+    loose = _unambiguous([_loosely(state.strip(), merge) for state in states])
+    for place, text in interpreter.spellings(column, lookup == _UNKNOWN).items():
+        known = exact.get(unguarded(column.text(place)), exact.get(text))
+        lookup[place] = loose.get(_loosely(text, merge), _UNKNOWN) if known is None else known
+    if (unknown := lookup == _UNKNOWN).any():
+        row = column.first_row(unknown)
+        text = column.text(column.indices[row])
+        problem = f"the network's {column.name} has no state {text!r}"
+        raise interpreter.table.error(row, problem, suggestion(text, states))
+    return Variable(column.name, list(states), column, lookup)
+
+
+def _loosely(text: str, merge_case: bool) -> str | float:
+    """What is left of a text once a DataFrame or a spreadsheet has respelt it."""
+    if (number := plain_number(text)) is not None:
+        return number
+    folded = text.casefold()
+    return folded if merge_case or folded in ("true", "false") else text
+
+
+def _unambiguous(keys: list[str | float]) -> dict[str | float, int]:
+    found: dict[str | float, int] = {}
+    for index, key in enumerate(keys):
+        found[key] = _UNKNOWN if key in found else index
+    return found

@@ -1,0 +1,132 @@
+"""How a table is to be read."""
+
+import math
+from collections.abc import Mapping
+from itertools import pairwise
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, field_validator
+
+from bnfarm.errors import InputError
+from bnfarm.options import Names, OneOf, Options, Several
+
+DEFAULT_MISSING = ("NA", "N/A", "NaN", "?")
+DEFAULT_BINS = 4
+MAX_BINS = 1000
+
+Binning = int | tuple[float, ...] | None
+"""A number of bins, their edges, or None to keep each number as a state."""
+
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+
+
+def _bin_rules(value: Any) -> Any:
+    """Python's `{"Age": [18, 65], "Fare": 3}` in the words of the command line."""
+    if not isinstance(value, Mapping):
+        return value
+    return [
+        f"{name}={','.join(map(str, rule))},"
+        if hasattr(rule, "__iter__") and not isinstance(rule, str)
+        else f"{name}={rule}"
+        for name, rule in value.items()
+    ]
+
+
+class TableOptions(Options):
+    """The options of `read_table`."""
+
+    columns: Names | None = Field(
+        default=None,
+        title="A,B,C",
+        description="Use only these columns, and leave none of them out.",
+    )
+    drop: Names = Field(default=(), title="A,B,C", description="Leave these columns out.")
+    missing: Several[str] | None = Field(
+        default=None,
+        title="TOKEN",
+        description="A text that marks a missing cell, as an empty one does. "
+        f"Replaces the default list: {', '.join(DEFAULT_MISSING)}",
+    )
+    incomplete: Annotated[str, OneOf("way to treat missing cells", ("keep", "drop", "state"))] = (
+        Field(
+            default="keep",
+            description="Keep the rows with missing cells, drop them, or make 'missing' a state.",
+        )
+    )
+    case: Annotated[str, OneOf("way to treat letter case", ("merge", "keep"))] | None = Field(
+        default=None,
+        description="Merge the states that differ only in letter case, or keep them apart.",
+    )
+    bins: Annotated[Several[str], BeforeValidator(_bin_rules)] = Field(
+        default=(),
+        title="[COLUMN=]RULE",
+        description=f"How to bin numbers: a count (default {DEFAULT_BINS}), edges such as "
+        "Age=18,65, or none. Without a column, the rule is for all that have many values.",
+    )
+    separator: str | None = Field(
+        default=None,
+        title="CHARACTER",
+        description="What stands between cells. By default comma, semicolon, tab, | or space, "
+        "whichever fits.",
+    )
+    decimal: Annotated[str, OneOf("decimal mark", (".", ","))] | None = Field(
+        default=None, description="The decimal mark, where the numbers leave it open."
+    )
+    encoding: str = Field(
+        default="utf-8", title="NAME", description="The text encoding, such as cp1252 or utf-16."
+    )
+    header: int | None = Field(
+        default=None,
+        ge=0,
+        title="LINE",
+        description="The line with the column names, or 0 if there is none. "
+        "By default the first that is no title.",
+    )
+    sheet: str | None = Field(
+        default=None, title="NAME", description="The sheet of a workbook to read."
+    )
+
+    @field_validator("separator")
+    @classmethod
+    def _one_character(cls, text: str | None) -> str | None:
+        if text is None:
+            return None
+        character = _SEPARATOR_NAMES.get(text.lower(), text)
+        if len(character) != 1 or not character.isascii() or character in '"\r\n\0':
+            raise InputError(f"{text!r} cannot separate cells", "Give one ASCII character, or tab.")
+        return character
+
+    @field_validator("bins")
+    @classmethod
+    def _valid_rules(cls, rules: tuple[str, ...]) -> tuple[str, ...]:
+        for rule in rules:
+            _binning(rule)
+        return rules
+
+    @property
+    def binnings(self) -> dict[str, Binning]:
+        """The rule for each column that has its own, and under "" the rule for the others."""
+        return {"": DEFAULT_BINS, **dict(map(_binning, self.bins))}
+
+
+def _binning(text: str) -> tuple[str, Binning]:
+    name, _, rule = (part.strip() for part in text.rpartition("="))
+    if rule.lower() == "none":
+        return name, None
+    try:
+        numbers = tuple(float(part) for part in rule.removesuffix(",").split(","))
+    except ValueError:
+        numbers = ()
+    if rule.isdigit():
+        if numbers and 2 <= numbers[0] <= MAX_BINS:
+            return name, int(numbers[0])
+    elif (
+        0 < len(numbers) < MAX_BINS
+        and all(map(math.isfinite, numbers))
+        and all(low < high for low, high in pairwise(numbers))
+    ):
+        return name, numbers
+    raise InputError(
+        f"{text!r} is no rule for bins",
+        f"Give a count from 2 to {MAX_BINS} (Age=4), rising edges (Age=18,65 or Age=18.0) or none.",
+    )

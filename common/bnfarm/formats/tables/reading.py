@@ -1,0 +1,54 @@
+"""From a file or a DataFrame to a `Dataset`."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from bnfarm.errors import InputError
+from bnfarm.formats.files import plain_suffix, read_bytes
+from bnfarm.formats.tables import delimited, frames, workbook
+from bnfarm.formats.tables.cells import Table, no_cases
+from bnfarm.formats.tables.checks import check_rows
+from bnfarm.formats.tables.dataset import build_dataset
+from bnfarm.formats.tables.options import TableOptions
+from bnfarm.model.dataset import Dataset
+from bnfarm.model.domain import Domain
+
+PARQUET_SUFFIXES = ("parquet", "pq")
+
+
+def read_table(
+    source: Any, options: TableOptions | None = None, like: Domain | None = None
+) -> Dataset:
+    """The cases in a file, or in a pandas or polars DataFrame.
+
+    With `like`, the result has exactly its variables and states, in its order.
+    """
+    options = options or TableOptions()
+    if not isinstance(source, str | os.PathLike):
+        return build_dataset(_without_blank_rows(frames.frame_table(source)), options, like)
+    try:
+        return build_dataset(_file_table(Path(source), options), options, like)
+    except InputError as error:
+        raise error.at(os.fspath(source)) from None
+
+
+def _file_table(path: Path, options: TableOptions) -> Table:
+    suffix = plain_suffix(path)
+    if suffix in PARQUET_SUFFIXES:
+        return frames.parquet_table(read_bytes(path))
+    if suffix in workbook.SUFFIXES:
+        text = workbook.sheet_as_csv(read_bytes(path), options.sheet)
+        options = options.model_copy(update={"separator": ","})
+    else:
+        text = delimited.as_utf8(read_bytes(path), options.encoding)
+    table = _without_blank_rows(delimited.parse(text, options))
+    check_rows(table, header_given=options.header is not None)
+    return table
+
+
+def _without_blank_rows(table: Table) -> Table:
+    blank = table.rows_where(lambda column: column.among(("",)))
+    if blank.all():
+        raise no_cases()
+    return table.take(~blank)

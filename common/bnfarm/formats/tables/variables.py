@@ -1,0 +1,204 @@
+"""What a column becomes: states as typed, bins of numbers, or nothing."""
+
+import re
+import warnings
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import pairwise
+from unicodedata import normalize
+
+import numpy as np
+
+from bnfarm.arrays import Array, Bools
+from bnfarm.errors import InputError, InputWarning, TooLargeError
+from bnfarm.formats.tables.cells import Column, Table
+from bnfarm.formats.tables.guard import unguarded
+from bnfarm.formats.tables.numbers import PATTERNS, Numbers, is_number, number_values
+from bnfarm.formats.tables.options import DEFAULT_MISSING, TableOptions
+from bnfarm.model.bins import bin_labels, equal_count_edges, plain_number, state_order
+from bnfarm.model.dataset import MISSING, ColumnNote
+from bnfarm.model.domain import MAX_STATES, repeated
+
+FEW_WHOLE_NUMBERS, FEW_FRACTIONS, FEW_TEXTS = 20, 10, 20
+"""Up to so many distinct values are states, whatever they look like."""
+MOST_TEXTS = 250
+_ROWS_TO_TELL = 10  # Fewer values may all differ by chance.
+_WHOLE = r"[^.,]*(?:[.,]0*)?"
+_IDENTIFIER_NAME = re.compile(
+    r"(?:^|[\W_])(?i:id|uuid|key|zip|plz|(?:zip|post|postal)?code)$"
+    r"|[a-z](?:I[Dd]|Code)$|^(?i:id)[\W_]"
+)
+# What databases, NumPy and spreadsheets write for a gap.
+_LIKE_MISSING = re.compile(r"(?i)#?n/a|nan|null|<na>|\\N|#(?:div/0|value|ref|num)!")
+
+
+@dataclass(frozen=True)
+class Variable:
+    name: str
+    states: list[str]
+    column: Column
+    lookup: Array
+    """The state of each of the column's texts, or `MISSING`."""
+    edges: tuple[float, ...] = ()
+
+    @property
+    def gaps(self) -> Bools:
+        """Which rows have no state."""
+        return self.column.spread(self.lookup == MISSING)
+
+
+class Interpreter:
+    """Applies the user's options, and the default rules, to the columns of one table."""
+
+    def __init__(self, table: Table, options: TableOptions) -> None:
+        self.table, self.options = table, options
+        self.numbers = Numbers(table, options.decimal)
+        self._binnings = options.binnings
+        tokens = DEFAULT_MISSING if options.missing is None else options.missing
+        self._missing = ("", *(token.strip() for token in tokens))
+        self._codes = [code for code in map(plain_number, self._missing) if code is not None]
+
+    def present(self, column: Column) -> Bools:
+        """Which texts are no mark of a missing cell."""
+        absent = column.among(self._missing)
+        if self._codes:  # In a column with fractions, the code -99 is saved as -99.0.
+            absent = absent | self.numbers.among(column, self._codes)
+        return ~absent
+
+    def variable(self, column: Column) -> Variable | ColumnNote:
+        """The column's variable, or why it has none."""
+        present = self.present(column)
+        if not present.any():
+            return ColumnNote(column.name, left_out="it has no values")
+        own_rule = column.name in self._binnings
+        chosen = own_rule or column.name in (self.options.columns or ())
+        binning = self._binnings[column.name if own_rule else ""]
+        measured = own_rule or _is_measurement(column, present)
+        if not chosen and (reason := _no_variable(column, present, measured)):
+            return ColumnNote(column.name, left_out=reason)
+        if measured and binning is not None:
+            return self._binned(column, present, binning)
+        return self._as_typed(column, present)
+
+    def spellings(self, column: Column, present: Bools) -> dict[int, str]:
+        """The state that each present text stands for."""
+        places = np.flatnonzero(present).tolist()
+        texts = [normalize("NFC", unguarded(column.text(place))) for place in places]
+        european = self.table.separator != "," or self.options.decimal == ","
+        commas = european and column.holds(",") and column.matches(PATTERNS[","])[present].all()
+        if commas and self.numbers.mark(column) == ",":
+            texts = [text.replace(".", "").replace(",", ".") for text in texts]
+        # pandas turns whole numbers into floats to make room for a missing cell.
+        if column.counts[~present].any() and all(re.fullmatch(r"-?\d+\.0", t) for t in texts):
+            texts = [text.removesuffix(".0") for text in texts]
+        return dict(zip(places, texts, strict=True))
+
+    def _as_typed(self, column: Column, present: Bools) -> Variable:
+        if (count := np.count_nonzero(present)) > MAX_STATES:
+            raise TooLargeError(
+                f"{column.name} has {count:,} states; the limit is {MAX_STATES:,}",
+                "Bin it, or leave it out.",
+            )
+        spellings = self.spellings(column, present)
+        if self.options.case != "keep" and repeated(map(str.casefold, spellings.values())):
+            spellings = self._one_case(column, spellings)
+        states = sorted(set(spellings.values()), key=state_order)
+        self._warn_of_doubtful(column.name, states)
+        index = {state: number for number, state in enumerate(states)}
+        lookup = np.full(len(column.texts), MISSING, dtype=np.int16)
+        lookup[list(spellings)] = [index[text] for text in spellings.values()]
+        return Variable(column.name, states, column, lookup)
+
+    def _warn_of_doubtful(self, name: str, states: list[str]) -> None:
+        """States stay as typed, since 1.1 and 1.10 may be two versions, and NULL a genotype."""
+        gap = next(filter(_LIKE_MISSING.fullmatch, states), None)
+        if gap and self.options.missing is None and gap not in DEFAULT_MISSING:
+            note = f"{name} has the state {gap!r}; if that marks a gap, list it with --missing"
+            warnings.warn(note, InputWarning, stacklevel=2)
+        for low, high in pairwise(states):
+            if (number := plain_number(low)) is not None and number == plain_number(high):
+                note = f"{name} has two states that are one number: {low!r} and {high!r}"
+                warnings.warn(note, InputWarning, stacklevel=2)
+                break
+
+    def _one_case(self, column: Column, spellings: dict[int, str]) -> dict[int, str]:
+        """Of the spellings that differ only in case, the commonest stands for all."""
+        groups: dict[str, list[int]] = defaultdict(list)
+        for place in sorted(spellings, key=lambda p: (-column.counts[p], spellings[p])):
+            groups[spellings[place].casefold()].append(place)
+        for usual, *others in groups.values():
+            rare = [place for place in others if spellings[place] != spellings[usual]]
+            if rare and self.options.case is None:
+                raise self.table.error(
+                    int(np.argmax(column.indices == rare[0])),
+                    f"{column.name} has the states {spellings[usual]!r} and "
+                    f"{spellings[rare[0]]!r}, which differ only in case",
+                    "Give --case merge if they are one state, or --case keep if they are two.",
+                )
+        return {place: spellings[group[0]] for group in groups.values() for place in group}
+
+    def _binned(self, column: Column, present: Bools, binning: int | tuple[float, ...]) -> Variable:
+        values = self.numbers.values(column, present)
+        if np.isnan(values).all():
+            raise InputError(f"{column.name} has no numbers to bin", "Give it no rule in --bins.")
+        if (strays := present & ~np.isfinite(values)).any():
+            raise self._stray(column, strays)
+        if isinstance(binning, tuple):
+            edges = binning
+        else:
+            edges = equal_count_edges(values[present], column.counts[present], binning)
+        if not edges:
+            return self._as_typed(column, present)
+        bins = np.where(present, np.searchsorted(edges, values, side="right"), MISSING)
+        return Variable(column.name, bin_labels(edges), column, bins, edges)
+
+    def _stray(self, column: Column, strays: Bools) -> InputError:
+        row = column.first_row(strays)
+        text = column.text(column.indices[row])
+        return self.table.error(
+            row,
+            f"{column.name} is a column of numbers, but has {text!r}",
+            f"Correct it, give --missing {text!r} (and each other mark of a missing cell), "
+            "or leave the column out with --drop.",
+        )
+
+
+def _is_measurement(column: Column, present: Bools) -> bool:
+    """Whether it holds too many numbers for states, and little else."""
+    if np.count_nonzero(present) < _ROWS_TO_TELL:
+        return False
+    numeric = present & is_number(column)
+    count, others = numeric.sum(), (present & ~numeric).sum()
+    if others > max(count // 10, min(count // 4, 5)):
+        return False
+    if (numeric & column.matches(r"0\d{3,}")).any():  # A postcode or an account, not an amount.
+        return False
+    if count > FEW_WHOLE_NUMBERS or _ROWS_TO_TELL <= count == column.counts[numeric].sum():
+        return True
+    return bool(count > FEW_FRACTIONS and not column.matches(_WHOLE)[numeric].all())
+
+
+def _no_variable(column: Column, present: Bools, measured: bool) -> str | None:
+    """Why a column tells rows apart instead of describing them, if it does."""
+    distinct, rows = int(np.count_nonzero(present)), int(column.counts[present].sum())
+    tally = f"{distinct:,} values in {rows:,} rows"
+    if measured:
+        whole = column.matches(_WHOLE)[present].all()
+        if whole and (_IDENTIFIER_NAME.search(column.name) or _counts_rows(column, present, rows)):
+            return f"it looks like an identifier ({tally})"
+    elif _ROWS_TO_TELL <= distinct == rows:
+        return f"it looks like an identifier ({tally})"
+    elif distinct > max(FEW_TEXTS, rows / 2):
+        return f"its texts hardly repeat ({tally})"
+    elif distinct > MOST_TEXTS:
+        return f"it has too many states ({tally})"
+    return None
+
+
+def _counts_rows(column: Column, present: Bools, rows: int) -> bool:
+    """Whether whole numbers fill their range without repeating, which no measurement does."""
+    distinct = present.sum()
+    if distinct < 0.9 * rows:
+        return False
+    values = number_values(column, ".")[present]
+    return bool(np.ptp(values) < 1.5 * distinct)

@@ -1,0 +1,33 @@
+"""From names to indices, with the errors that users see. Imports no Numba."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from bnfarm.errors import InputError, listing
+from bnfarm.model.network import Network
+
+
+class Query(NamedTuple):
+    network: Network
+    evidence: dict[int, int]
+    over: tuple[int, ...]
+    """The explanation set. Gene `i` of a chromosome is the state of the variable `over[i]`."""
+
+    @staticmethod
+    def named(network: Network, evidence: Mapping[str, str], over: Sequence[str] | None) -> "Query":
+        """Without `over`, every variable that is not observed is explained."""
+        observed = network.encode(evidence)
+        if over is None:
+            explained = [v for v in range(len(network.names)) if v not in observed]
+        else:
+            explained = network.indices([over] if isinstance(over, str) else list(over))
+        if both := [network.names[variable] for variable in explained if variable in observed]:
+            raise InputError(
+                f"{listing(both)} cannot be both observed and explained",
+                "Leave it out of the evidence, or out of the variables to explain.",
+            )
+        if not explained:
+            raise InputError(
+                "there is nothing to explain", "Name at least one variable that is not observed."
+            )
+        return Query(network, observed, tuple(explained))

@@ -1,0 +1,136 @@
+"""Upper bounds for branch and bound, from eliminating variables in a relaxed order.
+
+To be exact, elimination must sum out every hidden variable before it maximises over an explained
+one, and that often needs huge tables. Any other order gives an upper bound (Park and Darwiche
+2003). The search then fixes the explained variables from the root of the bucket tree down. Each
+one that is fixed replaces a maximum by its true value, so the bound tightens and is exact at a
+leaf. Only the messages between one variable and the next are worked out anew (Yuan and Hansen
+2009).
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from bnfarm.arrays import Ints
+from bnfarm.inference.explanations.program import Buckets, Factors, Program, Table
+
+# Longer lists are multiplied out, or a variable with many children would cost their square.
+_MOST_LOOSE_TABLES = 4
+
+
+class Relaxation:
+    """The plan of a search tree. It allocates nothing, so `size` can be checked first."""
+
+    def __init__(self, factors: Factors, over: Sequence[int], order: Sequence[int]) -> None:
+        self._arities = factors.arities
+        self._genes = {variable: gene for gene, variable in enumerate(over)}
+        self.once = factors.program()
+        buckets = Buckets(order, factors.tables)
+        self._messages: dict[int, Table] = {}
+        # Children with no explained variable below them never change, and count as own tables.
+        self._children: dict[int | None, list[int]] = {variable: [] for variable in buckets.of}
+        self._inexact: set[int | None] = set()
+        """The variables at or below which a maximum was taken too early."""
+        self._explained_below: Counter[int | None] = Counter()
+        for variable in order:
+            explained = variable in self._genes
+            message = self.once.step(buckets.of[variable], [variable], maximise=explained)
+            parent = buckets.add(message)
+            if explained or self._children[variable]:
+                self._messages[variable] = message
+                self._children[parent].append(variable)
+                self._explained_below[variable] += explained
+                self._explained_below[parent] += self._explained_below[variable]
+                if variable in self._inexact or self._is_tied(variable):
+                    self._inexact.update((variable, parent))
+        self._buckets = buckets.of
+        self.root = self.once.step(buckets.of[None])
+
+    @property
+    def exact(self) -> bool:
+        """Whether every bound is the true maximum, so that no other order can do better."""
+        return None not in self._inexact
+
+    def _is_tied(self, variable: int) -> bool:
+        """Whether its subtree shares a hidden variable with the rest."""
+        return not self._messages[variable].strides.keys() <= self._genes.keys()
+
+    def levels(self, large_first: bool) -> tuple[Program, Ints]:
+        """The steps of the search, and a row for each level as `steps.dive` reads it.
+
+        `large_first` is the order in which sibling subtrees are fixed. Either can be ten times
+        faster than the other.
+        """
+        self._large_first = large_first
+        self._each = Program(self._arities, self.once.size)
+        self._rows: list[tuple[int, ...]] = []
+        self._bound = self.root
+        # A subtree that is not tied is a factor of the bound. Exact ones cost the proof nothing
+        # if they come last.
+        self._inexact_roots: list[int] = []
+        self._exact_roots: list[int] = []
+        self._put_off(self._children[None])
+        while self._inexact_roots or self._exact_roots:
+            root = (self._inexact_roots or self._exact_roots).pop()
+            self._mark = len(self._each.words), self._each.work
+            self._walk(root, [self._bound, self._messages[root]._replace(power=-1)])
+        return self._each, np.array(self._rows, dtype=np.int64)
+
+    def _put_off(self, roots: list[int]) -> None:
+        for root in roots:
+            (self._inexact_roots if root in self._inexact else self._exact_roots).append(root)
+
+    def _walk(self, root: int, outside: list[Table]) -> None:
+        # Generators on a stack stand in for recursion, as a chain can be thousands deep.
+        stack = [self._visit(root, outside, [], True)]
+        while stack:
+            if call := next(stack[-1], None):
+                stack.append(self._visit(*call))
+            else:
+                stack.pop()
+
+    def _visit(
+        self, variable: int, outside: list[Table], upward: list[Table], final: bool
+    ) -> Iterator[tuple[int, list[Table], list[Table], bool]]:
+        """Fix the explained variables of a subtree, given the product of all that is `outside` it.
+
+        Unless nothing comes after this `final` visit, it adds its new message to `upward`.
+        """
+        bucket, children = self._buckets[variable], self._children[variable]
+        if variable in self._genes:
+            self._add_level(variable, outside + bucket)
+        tied = [child for child in reversed(children) if self._is_tied(child)]
+        tied.sort(key=self._explained_below.__getitem__, reverse=self._large_first)
+        self._put_off([child for child in children if not self._is_tied(child)])
+        changing = {self._messages[child].start for child in tied}
+        done = [table for table in bucket if table.start not in changing]
+        still_to_come: list[list[Table]] = [[]]
+        for child in reversed(tied[1:]):
+            still_to_come.append(self._shortened([self._messages[child], *still_to_come[-1]]))
+        for child in tied:
+            done = self._shortened(done)
+            downward = self._onto(child, outside + done + still_to_come.pop())
+            yield child, downward, done, final and child == tied[-1]
+        if not final:
+            upward += self._onto(variable, done)
+
+    def _add_level(self, variable: int, tables: list[Table]) -> None:
+        each, (start, work) = self._each, self._mark
+        self._bound = each.step(tables, [other for other in each.axes(tables) if other != variable])
+        self._mark = len(each.words), each.work
+        each.fixed[variable] = len(self._rows)
+        place = start, len(each.words), each.work - work, self._bound.start - self.once.size
+        self._rows.append((self._genes[variable], each.arities[variable], *place))
+
+    def _onto(self, variable: int, tables: list[Table]) -> list[Table]:
+        """The product of `tables`, summed onto what `variable` shares with its parent."""
+        shared = self._messages[variable].strides
+        out = [other for other in self._each.axes(tables) if other not in shared]
+        apart = [table for table in tables if table.strides.keys().isdisjoint(out)]
+        summed = [table for table in tables if not table.strides.keys().isdisjoint(out)]
+        return self._shortened([*apart, self._each.step(summed, out)] if out else apart)
+
+    def _shortened(self, tables: list[Table]) -> list[Table]:
+        return tables if len(tables) <= _MOST_LOOSE_TABLES else [self._each.step(tables)]

@@ -1,0 +1,189 @@
+"""Exact inference about the missing cells of a table, for EM.
+
+Given the rest of its row, a missing cell depends only on the missing cells that share a family
+with it. So the missing cells of many rows are taken as the variables of one problem, whose factors
+are slices of the network's tables. It falls into small trees, however wide the network is.
+"""
+
+import math
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from bnfarm.arrays import Codes, Floats, Ints
+from bnfarm.errors import InputError, TooLargeError
+from bnfarm.inference.flat import Estimate, flatten, split_tables
+from bnfarm.inference.propagation import Propagation
+from bnfarm.inference.schedule import Factors, Schedule, compile_schedule, small_elimination
+from bnfarm.kernel import kernel
+from bnfarm.model.dataset import MISSING, Dataset
+from bnfarm.model.network import Network
+
+MAX_ROW_CELLS = 2**24
+# The cost of finding an order grows faster than the number of variables.
+_GAPS_TOGETHER = 768
+
+
+def log_likelihoods(network: Network | Estimate, data: Dataset) -> Floats:
+    """For each row, ln p of its known cells."""
+    rows = _Rows(network, data)
+    for _ in rows.collect():
+        pass
+    return rows.log_likelihoods
+
+
+def expected_counts(network: Network | Estimate, data: Dataset) -> tuple[list[Floats], float]:
+    """The expected number of rows in each cell of each table, and ln p of all known cells."""
+    rows = _Rows(network, data)
+    for gaps in rows.collect():
+        gaps.propagation.distribute(rows.counts)
+    rows.check_possible()
+    counts = split_tables(rows.counts, [table.shape for table in network.tables])
+    return counts, float(rows.log_likelihoods.sum())
+
+
+def complete(network: Network | Estimate, data: Dataset, copies: int, seed: int) -> Dataset:
+    """The table `copies` times over, with each row's missing cells drawn from their posterior."""
+    rows, rng = _Rows(network, data), np.random.default_rng(seed)
+    codes = np.repeat(data.codes[:, None], copies, axis=1)
+    for gaps in rows.collect():
+        uniforms = rng.random((len(gaps.rows), copies))
+        states = np.empty(uniforms.shape, dtype=np.int16)
+        _draw(gaps.schedule, gaps.arities, gaps.propagation.cells, uniforms, states)
+        codes[gaps.variables, :, gaps.rows] = states
+    rows.check_possible()
+    return Dataset(data.names, data.labels, codes.reshape(len(codes), -1), data.notes)
+
+
+class _Gaps(NamedTuple):
+    """The missing cells of some rows, with their evidence collected."""
+
+    rows: Ints
+    variables: Ints
+    arities: Ints
+    schedule: Schedule
+    propagation: Propagation
+
+
+class _Rows:
+    """One pass over a table. Families that are wholly known are counted along the way."""
+
+    def __init__(self, network: Network | Estimate, data: Dataset) -> None:
+        own = data.names, data.labels
+        if isinstance(network, Network) and (network.names, network.labels) != own:
+            raise InputError("the table must have the network's variables and states, in its order")
+        self.network, self._codes = flatten(network.graph, data.arities, network.tables), data.codes
+        self.log_likelihoods, self.counts = np.zeros(data.rows), np.zeros(len(self.network.values))
+        self._tables = Factors.of(self.network)
+        self._families_with = np.bincount(self.network.members)
+
+    def collect(self) -> Iterator[_Gaps]:
+        values = self.network.values
+        _count_known(self._tables, values, self._codes, self.counts, self.log_likelihoods)
+        gaps = np.count_nonzero(self._codes == MISSING, axis=0)
+        rows = np.flatnonzero(gaps)
+        groups = np.cumsum(gaps)[rows] // _GAPS_TOGETHER
+        starts = np.flatnonzero(np.diff(groups, prepend=-1))
+        for start, stop in pairwise([*starts.tolist(), len(rows)]):
+            yield from self._collect(rows[start:stop])
+
+    def check_possible(self) -> None:
+        row = int(self.log_likelihoods.argmin())
+        if self.log_likelihoods[row] == -math.inf:
+            raise InputError(
+                f"the network gives row {row + 1} probability zero", "Fit it with a prior above 0."
+            )
+
+    def _collect(self, rows: Ints) -> Iterator[_Gaps]:
+        cases = np.ascontiguousarray(self._codes[:, rows].T)
+        places, variables = np.nonzero(cases == MISSING)
+        arities, axes = self.network.arities[variables], int(self._families_with[variables].sum())
+        factors = Factors(arities, *_slice(self._tables, cases, axes))
+        if elimination := small_elimination(factors, MAX_ROW_CELLS):
+            schedule = compile_schedule(factors, elimination)
+            unknown = np.full((len(variables), 1), MISSING, dtype=np.int16)
+            propagation = Propagation(schedule, self.network.values, unknown)
+            roots = schedule.cliques[schedule.cliques["root"] >= 0]
+            totals = propagation.log_totals[roots["root"], 0]
+            self.log_likelihoods[rows] += np.bincount(places[roots["variable"]], totals)
+            yield _Gaps(rows[places], variables, arities, schedule, propagation)
+        elif len(rows) > 1:
+            for half in np.array_split(rows, 2):
+                yield from self._collect(half)
+        else:
+            raise TooLargeError(
+                f"the {len(variables)} missing cells of row {rows[0] + 1} are too densely "
+                "connected for exact inference",
+                "Drop the rows that lack most cells, or allow fewer parents.",
+            )
+
+
+@kernel
+def _count_known(
+    tables: Factors, values: Floats, codes: Codes, counts: Floats, log_likelihoods: Floats
+) -> None:
+    rows = codes.shape[1]
+    cells, logs = np.empty(rows, np.int64), np.empty(len(values))
+    for cell, value in enumerate(values):
+        logs[cell] = math.log(value)
+    for table in range(len(codes)):
+        for row in range(rows):
+            cells[row] = tables.offsets[table]
+        for axis in range(tables.starts[table], tables.starts[table + 1]):
+            variable, stride = tables.members[axis], tables.strides[axis]
+            for row in range(rows):
+                state = codes[variable, row]
+                cells[row] += -len(values) if state == MISSING else state * stride
+        for row in range(rows):
+            if cells[row] >= 0:
+                counts[cells[row]] += 1
+                log_likelihoods[row] += logs[cells[row]]
+
+
+@kernel
+def _slice(tables: Factors, cases: Codes, axes: int) -> tuple[Ints, Ints, Ints, Ints]:
+    """For each case and each table that meets its gaps, the slice that its known cells select."""
+    starts, offsets = np.empty(axes + 1, np.int64), np.empty(axes, np.int64)
+    members, strides = np.empty(axes, np.int64), np.empty(axes, np.int64)
+    gap_of = np.empty(cases.shape[1], np.int64)
+    gaps = factors = end = starts[0] = 0
+    for case in range(len(cases)):
+        for variable in range(cases.shape[1]):
+            gap_of[variable] = gaps
+            gaps += cases[case, variable] == MISSING
+        for table in range(cases.shape[1]):
+            offset = tables.offsets[table]
+            for axis in range(tables.starts[table], tables.starts[table + 1]):
+                variable = tables.members[axis]
+                if cases[case, variable] == MISSING:
+                    members[end], strides[end] = gap_of[variable], tables.strides[axis]
+                    end += 1
+                else:
+                    offset += cases[case, variable] * tables.strides[axis]
+            if end > starts[factors]:
+                offsets[factors] = offset
+                factors += 1
+                starts[factors] = end
+    return starts[: factors + 1], members, strides, offsets[:factors]
+
+
+@kernel
+def _draw(
+    schedule: Schedule, arities: Ints, cells: Floats, uniforms: Floats, states: Codes
+) -> None:
+    """From the roots down, draw each clique's variable given the states of its separator."""
+    for index in range(len(arities) - 1, -1, -1):
+        clique = schedule.cliques[index]
+        for copy in range(states.shape[1]):
+            place = 0
+            for axis in range(schedule.axis_starts[index] + 1, schedule.axis_starts[index + 1]):
+                place = place * arities[schedule.axes[axis]] + states[schedule.axes[axis], copy]
+            left, chosen = uniforms[clique.variable, copy], 0
+            for state in range(clique.arity):
+                share = cells[clique.first_cell + state * clique.width + place]
+                if share > 0 and left >= 0:
+                    chosen = state
+                left -= share
+            states[clique.variable, copy] = chosen

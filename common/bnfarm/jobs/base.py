@@ -1,0 +1,115 @@
+"""The bases of all specs and results. Submitting a job needs these, so none imports Numba.
+
+An option is declared once, as a field of a spec. The CLI makes its flags and help from the fields,
+the Python API takes them as keywords, and the farm sends and stores them as JSON.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar
+
+from pydantic import (
+    BaseModel,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+)
+
+from bnfarm.errors import InputError
+from bnfarm.model.dataset import Dataset
+from bnfarm.model.network import Network, Node
+from bnfarm.options import Options, Seed
+from bnfarm.results import Result
+
+MAX_EVALUATIONS = 50_000_000
+MAX_POPULATION = 100_000
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """The bulky part of a job, which each worker gets once."""
+
+    networks: tuple[Network, ...] = ()
+    data: Dataset | None = None
+
+    @property
+    def network(self) -> Network:
+        if len(self.networks) != 1:
+            raise InputError("this job needs one network")
+        return self.networks[0]
+
+    @property
+    def dataset(self) -> Dataset:
+        if self.data is None:
+            raise InputError("this job needs a table of cases")
+        return self.data
+
+
+class JobSpec(Options):
+    """Everything but the inputs that fixes a job's result. It names no path."""
+
+    kind: ClassVar[str]
+
+    time: float | None = Field(
+        default=None,
+        gt=0,
+        title="SECONDS",
+        description="Stop after this long with the best so far. The result then depends on the "
+        "machine.",
+    )
+    seed: Seed = 0
+
+    def check(self, inputs: Inputs) -> None:
+        """Raise `InputError` for whatever can be seen to be wrong without running a kernel."""
+        raise NotImplementedError
+
+
+class SearchSpec(JobSpec):
+    population: int | None = Field(
+        default=None,
+        ge=2,
+        le=MAX_POPULATION,
+        description="Chromosomes in a generation. Each search has its own default.",
+    )
+    evaluations: int | None = Field(
+        default=None,
+        ge=1,
+        le=MAX_EVALUATIONS,
+        description="Distinct chromosomes to evaluate, spent in full.",
+    )
+
+
+class Stats(BaseModel, frozen=True, defer_build=True):
+    """All that depends on the machine or the clock."""
+
+    seconds: float = 0.0
+    stopped_early: bool = False
+
+
+class TimedResult(Result, frozen=True):
+    stats: Stats = Stats()
+
+
+def network_to_json(network: Network) -> dict[str, Any]:
+    nodes = [
+        {
+            "name": name,
+            "states": list(states),
+            "parents": network.parents(name),
+            "table": table.ravel().tolist(),
+        }
+        for name, states, table in zip(network.names, network.labels, network.tables, strict=True)
+    ]
+    return {"name": network.name, "nodes": nodes}
+
+
+def network_from_json(value: dict[str, Any] | Network) -> Network:
+    if isinstance(value, Network):
+        return value
+    nodes: Iterable[dict[str, Any]] = value["nodes"]
+    return Network((Node(**node) for node in nodes), value["name"])
+
+
+NetworkField = Annotated[
+    Network, PlainValidator(network_from_json), PlainSerializer(network_to_json, when_used="json")
+]

@@ -1,0 +1,137 @@
+"""Executors for the calling process: one thread, or several."""
+
+import os
+import queue
+from collections import defaultdict
+from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from time import perf_counter, process_time
+
+from bnfarm.clock import stopwatch
+from bnfarm.errors import JobFailedError
+from bnfarm.jobs.blocks import Pace, Round
+from bnfarm.jobs.job import Job
+from bnfarm.jobs.tasks import Answer, Batch, Operations
+
+Timed = tuple[Answer, float]
+"""An answer, and the seconds of work that it took."""
+
+# Waking another thread costs about a tenth of this.
+_SHORTEST_THREAD_BLOCK = 0.001
+# How often the number of slots is looked at again.
+_REVIEW_SECONDS = 0.03
+
+
+def available_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def perform(operations: Operations, block: Batch) -> Timed:
+    """Run one block in this thread."""
+    seconds = stopwatch()
+    return operations[block.operation](block), seconds()
+
+
+class InlineExecutor:
+    """Runs each batch whole. A task uses it to run a search of its own."""
+
+    def __init__(self, operations: Operations) -> None:
+        self._operations = operations
+
+    def run(self, batch: Batch, go_on: Callable[[int], bool]) -> Answer:
+        return self._operations[batch.operation](batch)
+
+
+class Workbench:
+    """Runs one job's blocks for any number of threads, lending each its own caches."""
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        # Last in, first out, so that the warmest caches get the work.
+        self._idle: queue.LifoQueue[Operations] = queue.LifoQueue()
+        self._idle.put(job.operations())
+
+    def perform(self, block: Batch) -> Timed:
+        try:
+            operations = self._idle.get_nowait()
+        except queue.Empty:
+            operations = self._job.operations()
+        try:
+            return perform(operations, block)
+        finally:
+            self._idle.put(operations)
+
+
+class BlockExecutor:
+    """Keeps one block running in each slot of whatever returns futures."""
+
+    def __init__(self, shortest_block: float) -> None:
+        self._paces: dict[str, Pace] = defaultdict(lambda: Pace(shortest_block))
+
+    def slots(self) -> int:
+        raise NotImplementedError
+
+    def submit(self, block: Batch, alone: bool) -> Timed | Future[Timed | None]:
+        """Start a block, or run it at once. `alone` says that no other will run beside it."""
+        raise NotImplementedError
+
+    def resubmit(self, block: Batch) -> Future[Timed | None]:
+        """Start a block again after its future gave None."""
+        raise NotImplementedError
+
+    def close(self) -> None:
+        """Release whatever the job held."""
+
+    def run(self, batch: Batch, go_on: Callable[[int], bool]) -> Answer:
+        pace, work, slots = self._paces[batch.operation], Round(batch), self.slots()
+        running: dict[Future[Timed | None], tuple[int, Batch]] = {}
+
+        def take(start: int, block: Batch, outcome: Timed | Future[Timed | None] | None) -> None:
+            if not isinstance(outcome, tuple):
+                running[outcome or self.resubmit(block)] = start, block
+                return
+            answer, seconds = outcome
+            if fault := answer.fault(len(block.rows)):
+                raise JobFailedError(f"the operation {batch.operation!r} returned {fault}")
+            pace.record(len(block.rows), seconds)
+            work.place(start, answer)
+
+        while True:
+            if work.left and len(running) < slots and (not work.cut_rows or go_on(work.done_rows)):
+                start, block = work.cut(pace, slots)
+                take(start, block, self.submit(block, slots == 1 or not (running or work.left)))
+            elif running:
+                for future in wait(running, _REVIEW_SECONDS, FIRST_COMPLETED).done:
+                    take(*running.pop(future), future.result())
+                slots = self.slots()
+            else:
+                return work.answer()
+
+
+class LocalExecutor(BlockExecutor):
+    """Threads of this process; kernels release the GIL.
+
+    It runs twice as many threads as it lately kept cores busy. Where a task is largely Python,
+    more would only queue for the GIL, each with cold caches of its own.
+    """
+
+    def __init__(self, job: Job, threads: int) -> None:
+        super().__init__(_SHORTEST_THREAD_BLOCK)
+        self._perform, self._threads = Workbench(job).perform, threads
+        self._pool = ThreadPoolExecutor(threads, thread_name_prefix="bnfarm")
+        self._busy_cores, self._reviewed = 1.0, (perf_counter(), process_time())
+
+    def slots(self) -> int:
+        then, cpu_then = self._reviewed
+        if (passed := perf_counter() - then) >= _REVIEW_SECONDS:
+            self._busy_cores = (process_time() - cpu_then) / passed
+            self._reviewed = perf_counter(), process_time()
+        return min(self._threads, max(2, round(2 * self._busy_cores)))
+
+    def submit(self, block: Batch, alone: bool) -> Timed | Future[Timed | None]:
+        return self._perform(block) if alone else self._pool.submit(self._perform, block)
+
+    def close(self) -> None:
+        self._pool.shutdown(wait=False, cancel_futures=True)

@@ -1,0 +1,96 @@
+"""What an explain job is asked, and what it answers."""
+
+from typing import Annotated, Any, ClassVar
+
+from pydantic import BaseModel, Field
+
+from bnfarm.errors import TooLargeError
+from bnfarm.inference.explanations import DEFAULT_MEMORY
+from bnfarm.inference.explanations.query import Query
+from bnfarm.jobs.base import Inputs, SearchSpec, TimedResult
+from bnfarm.options import Names, OneOf
+from bnfarm.search.explanations import SEARCHES
+
+DEFAULT_EVALUATIONS = 5000
+MAX_K = 100_000
+MAX_LISTED_STATES = 2_000_000
+MAX_POPULATION_GENES = 20_000_000
+
+
+class ExplainSpec(SearchSpec):
+    kind: ClassVar[str] = "explain"
+
+    evidence: dict[str, str] = Field(
+        default={}, title="VAR=STATE", description="A finding. Repeat it for each."
+    )
+    over: Names | None = Field(
+        default=None,
+        title="A,B,C",
+        description="The variables to explain; the others are summed out. By default, all that "
+        "are not observed.",
+    )
+    k: int = Field(default=1, ge=1, le=MAX_K, description="How many explanations to list.")
+    search: Annotated[str, OneOf("search", ("auto", "exact", *SEARCHES, "exhaustive"))] = Field(
+        default="auto",
+        description="auto gives a proof if it can within a fixed effort; exact goes on until it "
+        "has one; exhaustive tries every configuration. The others are heuristics, which make "
+        f"{DEFAULT_EVALUATIONS:,} evaluations by default.",
+    )
+    radius: int = Field(
+        default=1, ge=1, description="Of the Markov blankets that blanket-ga exchanges."
+    )
+    memory: int = Field(
+        default=DEFAULT_MEMORY,
+        ge=1,
+        le=2**20,
+        title="MB",
+        description="The most megabytes of tables that one process may hold.",
+    )
+
+    def query(self, inputs: Inputs) -> Query:
+        return Query.named(inputs.network, self.evidence, self.over)
+
+    def check(self, inputs: Inputs) -> None:
+        variables = len(self.query(inputs).over)
+        for option, rows, limit in (
+            ("k", self.k, MAX_LISTED_STATES),
+            ("population", self.population or 0, MAX_POPULATION_GENES),
+        ):
+            if rows * variables > limit:
+                raise TooLargeError(
+                    f"{option} cannot be {rows:,} with {variables:,} variables to explain",
+                    f"The limit is {limit // variables:,}.",
+                )
+
+
+class Explanation(BaseModel, frozen=True, defer_build=True):
+    assignment: dict[str, str]
+    log_joint: float
+    """ln p(x, e)."""
+    probability: float | None
+    """p(x | e), unless p(e) is out of reach."""
+
+
+class ExplainResult(TimedResult, frozen=True):
+    log_p_evidence: float | None
+    """None if it cannot be worked out within the memory limit."""
+    explanations: list[Explanation]
+    """Best first. Equals are in the order of their states."""
+    proved: bool
+    """Whether it is certain that no explanation off the list beats one on it."""
+    upper_bound: float | None = None
+    """Without a proof: no explanation off the list has a higher ln p(x, e), if that is known."""
+    evaluations: int
+    """Chromosomes evaluated, and whole or partial configurations bounded in a proof."""
+
+    def records(self) -> list[dict[str, Any]]:
+        rows = []
+        for explanation in self.explanations:
+            row: dict[str, Any] = dict(explanation.assignment)
+            for column, value in explanation.model_dump(exclude={"assignment"}).items():
+                # A variable may have any name, and keeps it.
+                while column in row:
+                    column += "_"
+                row[column] = value
+            rows.append(row)
+        return rows

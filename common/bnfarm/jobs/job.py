@@ -1,0 +1,88 @@
+"""A job: a spec, its inputs, and the code that its kind registers."""
+
+import json
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bnfarm.errors import InputError
+from bnfarm.jobs.base import (
+    Inputs,
+    JobSpec,
+    TimedResult,
+    network_from_json,
+    network_to_json,
+)
+from bnfarm.jobs.codec import pack, unpack
+from bnfarm.jobs.tasks import Operations
+from bnfarm.model.dataset import ColumnNote, Dataset
+from bnfarm.registry import Registry
+
+if TYPE_CHECKING:
+    from bnfarm.jobs.loop import Runner
+
+# Each kind is a package: `spec` (no Numba), `plan` (holds the population, evaluates nothing)
+# and `operations` (the pure tasks).
+KINDS = ("learn", "explain", "study")
+
+
+def _parts(place: str) -> Registry[Any]:
+    places = {kind: f"{__package__}.{kind}.{place.format(kind.title())}" for kind in KINDS}
+    return Registry("kind of job", places)
+
+
+SPECS: Registry[type[JobSpec]] = _parts("spec:{}Spec")
+RESULTS: Registry[type[TimedResult]] = _parts("spec:{}Result")
+PLANS: Registry[Callable[[Any, Inputs, "Runner"], TimedResult]] = _parts("plan:plan")
+OPERATIONS: Registry[Callable[[Any, Inputs], Operations]] = _parts("operations:operations")
+
+
+@dataclass(frozen=True)
+class Job:
+    """Checked when it is made, so that most faults show before anything is sent or run."""
+
+    spec: JobSpec
+    inputs: Inputs
+
+    def __post_init__(self) -> None:
+        self.spec.check(self.inputs)
+
+    def operations(self) -> Operations:
+        """A fresh set of this job's operations, with empty caches."""
+        return OPERATIONS[self.spec.kind](self.spec, self.inputs)
+
+    def to_bytes(self) -> bytes:
+        """What a client uploads, the coordinator stores and a worker fetches."""
+        data = self.inputs.data
+        header = {
+            "kind": self.spec.kind,
+            "spec": self.spec.model_dump(mode="json"),
+            "networks": [network_to_json(network) for network in self.inputs.networks],
+            "data": data and [data.names, data.labels, [asdict(note) for note in data.notes]],
+        }
+        text = np.frombuffer(json.dumps(header).encode(), dtype=np.uint8)
+        if data is None:
+            return pack(header=text)
+        narrowest = np.int8 if data.arities.max() <= np.iinfo(np.int8).max else np.int16
+        return pack(header=text, codes=data.codes.astype(narrowest))
+
+    @staticmethod
+    def from_bytes(packed: bytes) -> "Job":
+        try:
+            arrays = unpack(packed)
+            header = json.loads(arrays["header"].tobytes())
+            spec = SPECS[header["kind"]](**header["spec"])
+            networks = tuple(map(network_from_json, header["networks"]))
+            data = header["data"] and _dataset(*header["data"], codes=arrays["codes"])
+        except InputError:
+            raise
+        except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
+            raise InputError(f"the job cannot be decoded ({error})", "Submit it again.") from None
+        return Job(spec, Inputs(networks, data))
+
+
+def _dataset(names: Any, labels: Any, notes: Any, *, codes: Any) -> Dataset:
+    notes = [ColumnNote(**note | {"edges": tuple(note["edges"])}) for note in notes]
+    return Dataset(names, labels, codes, notes)

@@ -1,0 +1,224 @@
+"""The options and results of learning a network, and of scoring one."""
+
+from typing import Annotated, Any, ClassVar
+
+from pydantic import BaseModel, Field
+
+from bnfarm.errors import InputError, listing
+from bnfarm.jobs.base import Inputs, NetworkField, SearchSpec, TimedResult
+from bnfarm.learning import limits
+from bnfarm.learning.counts import varying
+from bnfarm.learning.fitness import FITNESSES
+from bnfarm.learning.scores import LEAST_ESS, MOST_ESS, SCORES
+from bnfarm.model.comparison import Comparison
+from bnfarm.model.constraints import Constraints
+from bnfarm.model.dataset import Dataset
+from bnfarm.model.graph import Arc
+from bnfarm.model.network import MAX_PARENTS
+from bnfarm.options import Names, OneOf, Options, Several
+from bnfarm.results import Result
+from bnfarm.search.orderings import SEARCHES
+
+MAX_BOOTSTRAP = 10_000
+
+Score = Annotated[str, OneOf("score", SCORES), Field(description="How a graph is scored.")]
+Ess = Annotated[
+    float, Field(ge=LEAST_ESS, le=MOST_ESS, description="The equivalent sample size of bdeu.")
+]
+
+
+class ScoreSpec(Options):
+    score: Score = "bic"
+    ess: Ess = 1.0
+
+
+class ScoreResult(Result, frozen=True):
+    score: float
+    families: dict[str, float]
+
+    def records(self) -> list[dict[str, Any]]:
+        return [{"variable": name, "score": score} for name, score in self.families.items()]
+
+
+class LearnSpec(SearchSpec):
+    kind: ClassVar[str] = "learn"
+
+    search: Annotated[str, OneOf("search", ("auto", *SEARCHES, "exhaustive", "exact"))] = Field(
+        default="auto", description="How to search. auto is memetic; exact proves the best graph."
+    )
+    ordering: Names | None = Field(
+        default=None, description="Search nothing: run K2 on this ordering of all the variables."
+    )
+    score: Score = "bic"
+    ess: Ess = 1.0
+    fitness: Annotated[str, OneOf("fitness", ("score", *FITNESSES))] = Field(
+        default="score",
+        description="What ranks orderings: the score, or how well inference fits held-out rows.",
+    )
+    observe: Names = Field(
+        default=(), description="The variables that an inference fitness takes evidence from."
+    )
+    max_parents: int | None = Field(
+        default=None,
+        ge=0,
+        description=f"The most parents of a variable. [default: {limits.DEFAULT_MAX_PARENTS}, or "
+        "fewer for a large exact search]",
+    )
+    prior: float = Field(
+        default=1.0, ge=0, le=1e12, description="Imaginary cases spread over each fitted table."
+    )
+    require: Several[str | Arc] = Field(
+        default=(), title="'A->B'", description="An arc that must be there. Repeatable."
+    )
+    forbid: Several[str | Arc] = Field(
+        default=(), title="'A->B'", description="An arc that must not be there. Repeatable."
+    )
+    tier: Several[Names] = Field(
+        default=(),
+        title="A,B,C",
+        description="Variables that no later tier's arcs may point to. Repeat, earliest first.",
+    )
+    bootstrap: int | None = Field(
+        default=None,
+        ge=1,
+        le=MAX_BOOTSTRAP,
+        description="Learn from this many resamples; give arc strengths and the averaged network.",
+    )
+    cull_rate: float = Field(
+        default=0.3, gt=0, lt=1, description="The share of the GA's population that makes the cut."
+    )
+    mutation_rate: float = Field(
+        default=0.5, ge=0, le=1, description="The share of the GA's children that get a swap."
+    )
+
+    @property
+    def by_score(self) -> bool:
+        return self.fitness == "score"
+
+    def constraints(self, data: Dataset) -> Constraints:
+        return Constraints.from_names(data, self.require, self.forbid, self.tier)
+
+    def parent_limit(self, data: Dataset) -> int:
+        if self.search == "exact":
+            return limits.exact_parent_limit(data, self.max_parents)
+        limit = limits.DEFAULT_MAX_PARENTS if self.max_parents is None else self.max_parents
+        return min(limit, MAX_PARENTS)
+
+    def check(self, inputs: Inputs) -> None:
+        data = inputs.dataset
+        limits.check_width(data)
+        self._check_combination()
+        data.indices(self.observe)
+        constraints = self.constraints(data)
+        self._check_required(data, constraints)
+        if self.ordering is not None:
+            _check_ordering(data, constraints, self.ordering)
+        if self.search == "exhaustive":
+            limits.check_exhaustive(len(data.names), self.by_score)
+        self.parent_limit(data)
+
+    def _check_combination(self) -> None:
+        if self.ordering is not None and self.search != "auto":
+            raise InputError(f"an ordering leaves {self.search} nothing to search", "Drop one.")
+        if self.observe and self.by_score:
+            remedy = f"Choose a fitness too: {listing(FITNESSES)}."
+            raise InputError("the fitness score observes no variables", remedy)
+        if not self.by_score and (self.search == "exact" or self.bootstrap):
+            user = "a bootstrap" if self.bootstrap else "the search exact"
+            raise InputError(
+                f"{user} goes by the score, not by {self.fitness}", "Drop the fitness."
+            )
+
+    def _check_required(self, data: Dataset, constraints: Constraints) -> None:
+        for child, parents in enumerate(constraints.required):
+            if self.max_parents is not None and len(parents) > self.max_parents:
+                raise InputError(
+                    f"{data.names[child]} has {len(parents)} required parents, but at most "
+                    f"{self.max_parents} are allowed",
+                    "Raise --max-parents, or require fewer arcs.",
+                )
+        joined = {
+            v
+            for child, parents in enumerate(constraints.required)
+            if parents
+            for v in (child, *parents)
+        }
+        if joined and (constant := sorted(joined - set(varying(data).nonzero()[0]))):
+            problem = f"{data.names[constant[0]]} is constant, so it can have no arcs"
+            raise InputError(problem, "Require none for it.")
+
+
+def _check_ordering(data: Dataset, constraints: Constraints, ordering: tuple[str, ...]) -> None:
+    position = {variable: place for place, variable in enumerate(data.indices(ordering))}
+    if lacking := [name for v, name in enumerate(data.names) if v not in position]:
+        raise InputError(f"the ordering lacks {listing(lacking)}", "List every variable.")
+    for child, parents in enumerate(constraints.required):
+        if late := [data.names[p] for p in parents if position[p] > position[child]]:
+            problem = f"{late[0]}->{data.names[child]} is required, but the ordering reverses it"
+            raise InputError(problem, f"Put {late[0]} first.")
+
+
+class Column(BaseModel, frozen=True, defer_build=True):
+    counts: dict[str, int]
+    missing: int
+    edges: list[float]
+    """Where its numbers were cut, if it was binned."""
+
+
+class RankedOrdering(BaseModel, frozen=True, defer_build=True):
+    ordering: list[str]
+    fitness: float
+
+
+class Histogram(BaseModel, frozen=True, defer_build=True):
+    """`counts[i]` orderings have a fitness from `edges[i]` to below `edges[i + 1]`."""
+
+    edges: list[float]
+    counts: list[int]
+
+
+class ArcStrength(BaseModel, frozen=True, defer_build=True):
+    parent: str
+    child: str
+    strength: float
+    """The share of resamples in which the two are joined."""
+    direction: float
+    """The share of those in which the arc goes this way."""
+
+
+class LearnResult(TimedResult, frozen=True):
+    network: NetworkField
+    variables: list[str]
+    arcs: list[Arc]
+    ordering: list[str]
+    score: float
+    fitness: float
+    """The score, or minus the RMSE of an inference fitness."""
+    evaluations: int
+    proved: bool
+    """Whether no graph within `max_parents` and the constraints has a better score."""
+    max_parents: int
+    rows: int
+    columns: dict[str, Column]
+    left_out: dict[str, str]
+    """The reason for each column that is not a variable."""
+    too_wide: int | None = None
+    """With the fitness ls: the evaluations whose graph was too wide for it, and was sampled."""
+    best_orderings: list[RankedOrdering] | None = None
+    """From an exhaustive run: an ordering for each of the best graphs."""
+    distinct_graphs: int | None = None
+    histogram: Histogram | None = None
+    resamples: int | None = None
+    strengths: list[ArcStrength] | None = None
+    """From a bootstrap: each pair that was ever joined, as in `arcs` or else its likelier way."""
+    comparison: Comparison | None = None
+
+    @property
+    def strength_of_arcs(self) -> dict[Arc, float]:
+        """The strength of each (parent, child) in `strengths`; empty without a bootstrap."""
+        return {(arc.parent, arc.child): arc.strength for arc in self.strengths or ()}
+
+    def records(self) -> list[dict[str, Any]]:
+        if self.strengths is not None:
+            return [arc.model_dump() for arc in self.strengths]
+        return [{"parent": parent, "child": child} for parent, child in self.arcs]

@@ -1,0 +1,57 @@
+"""A job's tasks on any `concurrent.futures.Executor`, whose processes keep the job's data."""
+
+import threading
+import uuid
+from concurrent.futures import Executor, Future
+
+from bnfarm.jobs.executors import BlockExecutor, Timed, Workbench
+from bnfarm.jobs.job import Job
+from bnfarm.jobs.tasks import Batch
+
+# A pool's round trip takes milliseconds.
+_SHORTEST_POOL_BLOCK = 0.02
+# A pool does not say when a job has ended, so each of its processes keeps the latest few.
+_MOST_KEPT = 4
+
+_kept: dict[str, Workbench] = {}
+_kept_lock = threading.Lock()
+
+
+def install(key: str, packed: bytes) -> Workbench:
+    """Keep a job in this process."""
+    with _kept_lock:
+        if key not in _kept:
+            if len(_kept) == _MOST_KEPT:
+                del _kept[next(iter(_kept))]
+            _kept[key] = Workbench(Job.from_bytes(packed))
+        return _kept[key]
+
+
+def forget(key: str) -> None:
+    with _kept_lock:
+        _kept.pop(key, None)
+
+
+def bnfarm_task(key: str, packed: bytes | None, block: Batch) -> Timed | None:
+    """What the pool runs. None asks for the block to be sent again, with the job."""
+    workbench = _kept.get(key) if packed is None else install(key, packed)
+    return None if workbench is None else workbench.perform(block)
+
+
+class PoolExecutor(BlockExecutor):
+    def __init__(self, job: Job, pool: Executor, slots: int) -> None:
+        super().__init__(_SHORTEST_POOL_BLOCK)
+        self.key, self.packed = f"bnfarm-{uuid.uuid4().hex}", job.to_bytes()
+        self._pool, self._slots = pool, slots
+
+    def slots(self) -> int:
+        return self._slots
+
+    def submit(self, block: Batch, alone: bool) -> Future[Timed | None]:
+        return self._pool.submit(bnfarm_task, self.key, None, block)
+
+    def resubmit(self, block: Batch) -> Future[Timed | None]:
+        return self._pool.submit(bnfarm_task, self.key, self.packed, block)
+
+    def close(self) -> None:
+        forget(self.key)

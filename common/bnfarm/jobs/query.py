@@ -1,0 +1,89 @@
+"""The posterior of every variable. A query runs where it is asked, so it is not a kind of job."""
+
+import warnings
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from bnfarm.clock import stopwatch
+from bnfarm.errors import InputWarning
+from bnfarm.inference.evidence import Posterior
+from bnfarm.jobs.base import Stats, TimedResult
+from bnfarm.model.domain import Evidence
+from bnfarm.model.network import Network
+from bnfarm.options import OneOf, Options, Seed
+from bnfarm.registry import Registry
+
+MAX_SAMPLES = 10**9
+_FEW_EFFECTIVE_SAMPLES = 100
+
+Method = Callable[[Network, Evidence, int, int, int], Posterior]
+"""Takes the network, the evidence, and the numbers of samples, the seed and the threads."""
+
+METHODS: Registry[Method] = Registry(
+    "method",
+    {
+        "ls": "bnfarm.inference.exact_query:exact_posterior",
+        "ais": "bnfarm.inference.ais:adaptive_posterior",
+        "lw": "bnfarm.inference.importance:weighted_posterior",
+        "forward": "bnfarm.inference.importance:forward_posterior",
+    },
+)
+
+
+class QuerySpec(Options):
+    evidence: dict[str, str] = Field(
+        default_factory=dict, title="VAR=STATE", description="A finding. Repeat it for more."
+    )
+    method: Annotated[str, OneOf("method", METHODS)] = Field(
+        default="ls",
+        description="ls is exact. For networks too dense for it: ais (adaptive importance "
+        "sampling), lw (likelihood weighting) or forward sampling.",
+    )
+    samples: int = Field(
+        default=100_000, ge=1, le=MAX_SAMPLES, description="Cases that a sampling method draws."
+    )
+    seed: Seed = 0
+
+
+class QueryResult(TimedResult, frozen=True):
+    method: str
+    evidence: dict[str, str]
+    log_p_evidence: float
+    marginals: dict[str, dict[str, float]]
+    effective_samples: float | None = None
+    """How many cases drawn from the posterior itself a sampled answer is worth. None if exact."""
+
+    def records(self) -> list[dict[str, Any]]:
+        return [
+            {"variable": variable, "state": state, "probability": probability}
+            for variable, marginal in self.marginals.items()
+            for state, probability in marginal.items()
+        ]
+
+
+def run_query(network: Network, spec: QuerySpec, threads: int = 1) -> QueryResult:
+    evidence, method = network.encode(spec.evidence), METHODS[spec.method]
+    seconds = stopwatch()
+    posterior = method(network, evidence, spec.samples, spec.seed, threads)
+    effective = posterior.effective_samples
+    if effective is not None and effective < _FEW_EFFECTIVE_SAMPLES:
+        warnings.warn(
+            f"the {spec.samples:,} samples are worth only {effective:.0f}, so the answer may be "
+            "far off. Draw more, or change method: ls is exact, and ais suits unlikely evidence.",
+            InputWarning,
+            stacklevel=2,
+        )
+    names, labels = network.names, network.labels
+    return QueryResult(
+        method=spec.method,
+        evidence={names[variable]: labels[variable][state] for variable, state in evidence.items()},
+        log_p_evidence=posterior.log_p_evidence,
+        marginals={
+            name: dict(zip(states, marginal.tolist(), strict=True))
+            for name, states, marginal in zip(names, labels, posterior.marginals, strict=True)
+        },
+        effective_samples=effective,
+        stats=Stats(seconds=seconds()),
+    )

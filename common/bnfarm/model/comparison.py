@@ -1,0 +1,68 @@
+"""How two networks differ in their arcs."""
+
+from typing import Any
+
+from bnfarm.errors import InputError, listing
+from bnfarm.model.domain import Domain
+from bnfarm.model.graph import Arc, Graph, named_arcs, topological_order
+from bnfarm.model.network import Network
+from bnfarm.results import Result
+
+
+class Comparison(Result, frozen=True):
+    missing: list[Arc]
+    """Arcs of the reference that the network has in neither direction."""
+    added: list[Arc]
+    """Arcs of the network that the reference has in neither direction."""
+    reversed: list[Arc]
+    """Arcs of the network, as it has them, that run the other way in the reference."""
+    shd: int
+    """The structural Hamming distance between the two equivalence classes."""
+
+    def records(self) -> list[dict[str, Any]]:
+        return [
+            {"parent": parent, "child": child, "difference": kind}
+            for kind in ("missing", "added", "reversed")
+            for parent, child in getattr(self, kind)
+        ]
+
+
+def compare(network: Network, reference: Network) -> Comparison:
+    """The two must have the same variables, in any order. States and tables do not count."""
+    check_comparable(network, reference)
+    ours, theirs = set(network.arcs), set(reference.arcs)
+    differences = _essential_arcs(network) ^ _essential_arcs(reference)
+    return Comparison(
+        missing=sorted(arc for arc in theirs - ours if arc[::-1] not in ours),
+        added=sorted(arc for arc in ours - theirs if arc[::-1] not in theirs),
+        reversed=sorted(arc for arc in ours if arc[::-1] in theirs),
+        shd=len(set(map(frozenset, differences))),
+    )
+
+
+def check_comparable(domain: Domain, reference: Domain) -> None:
+    """Call it with the table before a long search, to fail early."""
+    remedy = "Both must have the same variables."
+    if lacking := sorted(set(domain.names) - set(reference.names)):
+        raise InputError(f"the reference lacks {listing(lacking)}", remedy)
+    if extra := sorted(set(reference.names) - set(domain.names)):
+        raise InputError(f"only the reference has {listing(extra)}", remedy)
+
+
+def _essential_arcs(network: Network) -> set[Arc]:
+    """The arcs, and also the reverse of each one that an equivalent graph reverses."""
+    reversible = named_arcs(reversible_parents(network.graph), network.names)
+    return {*network.arcs, *((child, parent) for parent, child in reversible)}
+
+
+def reversible_parents(graph: Graph) -> Graph:
+    """The arcs that some equivalent graph has the other way round (Chickering 1995)."""
+    position = {variable: index for index, variable in enumerate(topological_order(graph))}
+    compelled: list[set[int]] = [set() for _ in graph]
+    for child in position:
+        if parents := set(graph[child]):
+            latest = max(parents, key=position.__getitem__)
+            collides = parents - {latest, *graph[latest]}
+            chained = compelled[latest] - parents
+            compelled[child] = parents if collides or chained else compelled[latest]
+    return tuple(tuple(sorted(set(graph[child]) - fixed)) for child, fixed in enumerate(compelled))

@@ -1,0 +1,83 @@
+"""A table of cases over discrete variables."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bnfarm.arrays import Array, Codes
+from bnfarm.errors import InputError
+from bnfarm.model.domain import Domain
+
+MISSING = -1
+
+
+@dataclass(frozen=True)
+class ColumnNote:
+    """What reading did to one column of the user's table."""
+
+    name: str
+    edges: tuple[float, ...] = ()
+    """Where its numbers were cut, if it was binned."""
+    left_out: str | None = None
+    """Why it is not a variable, if it is not."""
+
+
+class Dataset(Domain):
+    """Immutable cases. `codes[variable, case]` is a state index, or `MISSING`."""
+
+    def __init__(
+        self,
+        names: Iterable[str],
+        labels: Iterable[Iterable[str]],
+        codes: ArrayLike,
+        notes: Iterable[ColumnNote] = (),
+    ) -> None:
+        super().__init__(names, labels)
+        given = np.asarray(codes)
+        if given.ndim != 2 or len(given) != len(self.names) or given.dtype.kind not in "iu":
+            raise InputError("the codes must be integers, in one row for each variable")
+        if not given.size:
+            raise InputError("the table has no cases", "Give it at least one row and one column.")
+        lowest = given.min(axis=1)
+        strays = (lowest < MISSING) | (given.max(axis=1) >= self.arities)
+        if strays.any():
+            raise InputError(f"a code of {self.names[strays.argmax()]} is not one of its states")
+        self.codes: Codes = np.ascontiguousarray(given, dtype=np.int16).view()
+        self.codes.flags.writeable = False
+        self.complete = bool(lowest.min() > MISSING)
+        self.notes = tuple(notes)
+
+    @property
+    def rows(self) -> int:
+        """The number of cases."""
+        return int(self.codes.shape[1])
+
+    def take(self, cases: Array) -> "Dataset":
+        """The cases chosen by an index array or a mask, over the same states."""
+        return Dataset(self.names, self.labels, self.codes[:, cases], self.notes)
+
+    def aligned(self, domain: Domain) -> "Dataset":
+        """The same cases over the variables and states of `domain`, matched by name."""
+        if (self.names, self.labels) == (domain.names, domain.labels):
+            return self
+        codes = np.empty((len(domain.names), self.rows), dtype=np.int16)
+        for variable, name in enumerate(domain.names):
+            counts = self.counts(name)
+            # The extra entry is where MISSING, which is -1, looks.
+            renamed = [
+                domain.state_index(variable, state) if counts[state] else 0 for state in counts
+            ]
+            codes[variable] = np.array([*renamed, MISSING])[self.codes[self.index(name)]]
+        return Dataset(domain.names, domain.labels, codes)
+
+    def counts(self, name: str) -> dict[str, int]:
+        """How many cases have each state of a variable."""
+        variable = self.index(name)
+        states = self.labels[variable]
+        counts = np.bincount(self.codes[variable] - MISSING, minlength=len(states) + 1)
+        return dict(zip(states, counts[1:].tolist(), strict=True))
+
+    def __repr__(self) -> str:
+        return f"<Dataset: {self.rows} rows of {len(self.names)} variables>"

@@ -1,0 +1,92 @@
+"""Named variables with named states: what a network and a table of cases have in common."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+
+from bnfarm.arrays import Ints
+from bnfarm.errors import InputError, TooLargeError, listing, suggestion
+from bnfarm.model.bins import find_bin
+
+# Both must fit the 16-bit integers of chromosomes and cases.
+MAX_VARIABLES = 30_000
+MAX_STATES = 30_000
+
+Evidence = Mapping[int, int]
+"""The observed state of each observed variable, by index."""
+
+
+def repeated(names: Iterable[str]) -> list[str]:
+    """The names that occur more than once."""
+    return [name for name, count in Counter(names).items() if count > 1]
+
+
+class Domain:
+    """Users speak in names and algorithms in indices; this translates, with helpful errors."""
+
+    def __init__(self, names: Iterable[str], labels: Iterable[Iterable[str]]) -> None:
+        self.names = tuple(names)
+        self.labels = tuple(map(tuple, labels))
+        _check_names(self.names, self.labels)
+        self.arities: Ints = np.array([len(states) for states in self.labels], dtype=np.int64)
+        self._indices = {name: index for index, name in enumerate(self.names)}
+
+    @property
+    def variables(self) -> list[str]:
+        """The names of the variables, in file order."""
+        return list(self.names)
+
+    def states(self, name: str) -> list[str]:
+        """The names of one variable's states."""
+        return list(self.labels[self.index(name)])
+
+    def index(self, name: str) -> int:
+        if name not in self._indices:
+            raise InputError(f"there is no variable {name!r}", suggestion(str(name), self.names))
+        return self._indices[name]
+
+    def indices(self, names: Sequence[str]) -> list[int]:
+        """The indices of a list of variables in which none may come twice."""
+        if twice := repeated(names):
+            raise InputError(f"{listing(twice)} is listed twice", "Name each variable once.")
+        return [self.index(name) for name in names]
+
+    def state_index(self, variable: int, state: str) -> int:
+        """The index of a state, given its name or, for a binned variable, a number in it."""
+        states = self.labels[variable]
+        found = states.index(state) if state in states else find_bin(states, state)
+        if found is None:
+            problem = f"{self.names[variable]} has no state {state!r}"
+            remedy = suggestion(state, states)
+            if "=" in state:
+                remedy += " If these are several findings, give each its own -e."
+            raise InputError(problem, remedy)
+        return found
+
+    def encode(self, evidence: Mapping[str, str]) -> dict[int, int]:
+        """Evidence by name as evidence by index, in variable order."""
+        observed = sorted((self.index(name), str(state)) for name, state in evidence.items())
+        return {variable: self.state_index(variable, state) for variable, state in observed}
+
+    def describe(self, evidence: Evidence) -> str:
+        """Evidence by index as text for a message."""
+        return ", ".join(f"{self.names[v]}={self.labels[v][s]}" for v, s in evidence.items())
+
+
+def _check_names(names: Sequence[str], labels: Sequence[Sequence[str]]) -> None:
+    if len(names) > MAX_VARIABLES:
+        raise TooLargeError(f"there are {len(names):,} variables; the limit is {MAX_VARIABLES:,}")
+    if twice := repeated(names):
+        raise InputError(f"two variables are named {twice[0]!r}", "Rename one of them.")
+    for name, states in zip(names, labels, strict=True):
+        for text in (name, *states):
+            if not (isinstance(text, str) and text):
+                raise InputError(f"the name and the states of {name!r} must be text, and not empty")
+        if not states:
+            raise InputError(f"{name} has no states", "Give it at least one.")
+        if len(states) > MAX_STATES:
+            raise TooLargeError(f"{name} has {len(states):,} states; the limit is {MAX_STATES:,}")
+        if len(set(states)) < len(states):
+            problem = f"{name} has two states named {repeated(states)[0]!r}"
+            raise InputError(problem, "Rename one of them.")

@@ -1,0 +1,186 @@
+"""The table of seen chromosomes and the K best of them.
+
+A seen chromosome is kept as a 64-bit fingerprint and a fitness, whatever its length. Among 50
+million, two share a fingerprint in about one run of 10,000; the later one is then taken as seen.
+The K best are kept whole, each with its own fitness, so a clash cannot put a wrong value there.
+"""
+
+import numpy as np
+
+from bnfarm.arrays import Array, Bools, Floats, Genes
+from bnfarm.kernel import inner_kernel, kernel
+
+_FIRST_SLOTS = 2**13
+_MOST_LOAD = 0.75
+_SPARE_ROWS = 256
+_EMPTY = np.uint64(0)
+
+
+class Archive:
+    """Higher fitness is better, -inf is impossible, and of equals the first added is the better.
+
+    >>> archive = Archive(length=2, k=1)
+    >>> archive.add(np.array([[0, 1], [1, 1]]), np.array([-2.0, -1.0]))
+    >>> archive.unseen(np.array([[1, 1], [1, 0], [1, 0]])).tolist()
+    [False, True, False]
+    >>> archive.best()[0].tolist()
+    [[1, 1]]
+    """
+
+    def __init__(self, length: int, k: int) -> None:
+        self._length, self._k = length, k
+        self._weights = np.random.PCG64(0).random_raw(length)
+        self._prints = np.zeros(_FIRST_SLOTS, dtype=np.uint64)
+        self._values = np.empty(_FIRST_SLOTS)
+        self._seen = 0
+        # Whatever beats the bar is appended, and only a full buffer is sorted and cut back to K.
+        self._rows = np.empty((0, length), dtype=np.int16)
+        self._row_values = np.empty(0)
+        self._kept = 0
+        self._bar = -np.inf
+
+    def __len__(self) -> int:
+        """The number of distinct chromosomes added."""
+        return self._seen
+
+    def recall(self, genes: Genes) -> tuple[Floats, Bools]:
+        """`fitness` and `unseen` in one pass."""
+        genes = self._checked(genes)
+        fitness, unseen = np.empty(len(genes)), np.empty(len(genes), dtype=np.bool_)
+        met = np.zeros(2 << len(genes).bit_length(), dtype=np.uint64)
+        _recall(genes, self._weights, self._prints, self._values, met, fitness, unseen)
+        return fitness, unseen
+
+    def unseen(self, genes: Genes) -> Bools:
+        """True for the first copy of each row that has not been added."""
+        return self.recall(genes)[1]
+
+    def fitness(self, genes: Genes) -> Floats:
+        """The fitness that each row was added with, or NaN."""
+        return self.recall(genes)[0]
+
+    def add(self, genes: Genes, fitness: Floats) -> None:
+        """A row that has been added before keeps its first fitness."""
+        genes, fitness = self._checked(genes), np.array(fitness, dtype=np.float64)
+        if fitness.shape != (len(genes),):
+            raise ValueError(f"{fitness.size} values were given for {len(genes)} chromosomes")
+        if self._seen + len(genes) > _MOST_LOAD * len(self._prints):
+            self._grow_table(self._seen + len(genes))
+        if self._kept + len(genes) > len(self._rows):
+            self._cut_back(room=len(genes))
+        added, self._kept = _add(
+            genes,
+            fitness,
+            self._weights,
+            self._prints,
+            self._values,
+            self._bar,
+            self._rows,
+            self._row_values,
+            self._kept,
+        )
+        self._seen += added
+
+    def best(self) -> tuple[Genes, Floats]:
+        """Up to K possible chromosomes and their fitness, best first."""
+        order = np.argsort(-self._row_values[: self._kept], kind="stable")[: self._k]
+        return self._rows[order], self._row_values[order]
+
+    def _checked(self, genes: Genes) -> Genes:
+        genes = np.ascontiguousarray(genes, dtype=np.int16)
+        if genes.shape[1:] != (self._length,):
+            raise ValueError(f"expected rows of {self._length} genes, not the shape {genes.shape}")
+        # Numba would compile each kernel a second time for a read-only array.
+        return genes if genes.flags.writeable else genes.copy()
+
+    def _grow_table(self, entries: int) -> None:
+        slots = 1 << int(entries / _MOST_LOAD).bit_length()
+        prints, values = np.zeros(slots, dtype=np.uint64), np.empty(slots)
+        _move(self._prints, self._values, prints, values)
+        self._prints, self._values = prints, values
+
+    def _cut_back(self, room: int) -> None:
+        rows, values = self.best()
+        self._kept = len(rows)
+        if self._kept == self._k:
+            self._bar = float(values[-1])
+        size = 2 * self._kept + room + _SPARE_ROWS
+        self._rows, self._row_values = np.empty((size, self._length), np.int16), np.empty(size)
+        self._rows[: self._kept], self._row_values[: self._kept] = rows, values
+
+
+@inner_kernel
+def _fingerprint(genes: Genes, row: int, weights: Array) -> np.uint64:
+    total = np.uint64(1)
+    for gene in range(len(weights)):
+        total += weights[gene] * np.uint64(genes[row, gene])
+    # The slot comes from the low bits, which in a sum of products depend on low bits alone.
+    total = (total ^ (total >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
+    return (total ^ (total >> np.uint64(32))) or np.uint64(1)
+
+
+@inner_kernel
+def _slot(prints: Array, fingerprint: np.uint64) -> np.uint64:
+    """Where the fingerprint is, or else the empty slot where it belongs."""
+    last = np.uint64(len(prints) - 1)
+    slot = fingerprint & last
+    while prints[slot] != _EMPTY and prints[slot] != fingerprint:
+        slot = (slot + np.uint64(1)) & last
+    return slot
+
+
+@kernel
+def _recall(
+    genes: Genes,
+    weights: Array,
+    prints: Array,
+    values: Floats,
+    met: Array,
+    fitness: Floats,
+    unseen: Bools,
+) -> None:
+    for row in range(len(genes)):
+        fingerprint = _fingerprint(genes, row, weights)
+        slot = _slot(prints, fingerprint)
+        if prints[slot] == _EMPTY:
+            slot = _slot(met, fingerprint)
+            fitness[row], unseen[row] = np.nan, met[slot] == _EMPTY
+            met[slot] = fingerprint
+        else:
+            fitness[row], unseen[row] = values[slot], False
+
+
+@kernel
+def _add(
+    genes: Genes,
+    fitness: Floats,
+    weights: Array,
+    prints: Array,
+    values: Floats,
+    bar: float,
+    rows: Genes,
+    row_values: Floats,
+    kept: int,
+) -> tuple[int, int]:
+    added = 0
+    for row in range(len(genes)):
+        fingerprint = _fingerprint(genes, row, weights)
+        slot = _slot(prints, fingerprint)
+        if prints[slot] != _EMPTY:
+            continue
+        prints[slot], values[slot] = fingerprint, fitness[row]
+        added += 1
+        if fitness[row] > bar:
+            for gene in range(len(weights)):
+                rows[kept, gene] = genes[row, gene]
+            row_values[kept] = fitness[row]
+            kept += 1
+    return added, kept
+
+
+@kernel
+def _move(old_prints: Array, old_values: Floats, prints: Array, values: Floats) -> None:
+    for old in range(len(old_prints)):
+        if old_prints[old] != _EMPTY:
+            slot = _slot(prints, old_prints[old])
+            prints[slot], values[slot] = old_prints[old], old_values[old]

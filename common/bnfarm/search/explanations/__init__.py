@@ -1,0 +1,18 @@
+"""Searches over the configurations of an explanation set."""
+
+from collections.abc import Callable
+
+from bnfarm.registry import Registry
+from bnfarm.search.explanations.base import ExplanationSearch, Setting
+
+SEARCHES: Registry[Callable[[Setting], ExplanationSearch]] = Registry(
+    "search",
+    {
+        "hybrid": f"{__name__}.hybrid:Hybrid",
+        "ga": f"{__name__}.modga:ModGa",
+        "umda": f"{__name__}.umda:Umda",
+        "mimic": f"{__name__}.mimic:Mimic",
+        "ebna": f"{__name__}.ebna:Ebna",
+        "blanket-ga": f"{__name__}.blanket_ga:BlanketGa",
+    },
+)

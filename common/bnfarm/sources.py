@@ -1,0 +1,105 @@
+"""From what users pass, as paths or as objects, to checked jobs. The CLI and the API share it."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from bnfarm.errors import InputError
+from bnfarm.formats import networks
+from bnfarm.formats.files import check_destination, write_atomically
+from bnfarm.jobs.base import Inputs
+from bnfarm.jobs.job import SPECS, Job
+from bnfarm.model.comparison import check_comparable, compare
+from bnfarm.model.dataset import Dataset
+from bnfarm.model.domain import Domain
+from bnfarm.model.network import Network
+
+if TYPE_CHECKING:
+    from bnfarm.formats.tables import TableOptions
+    from bnfarm.jobs.learn.spec import LearnResult
+
+NetworkSource = Network | str | os.PathLike[str]
+DataSource = Any
+"""A `Dataset`, a path, or a pandas or polars DataFrame."""
+
+
+def as_network(source: NetworkSource) -> Network:
+    if isinstance(source, Network):
+        return source
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(
+            f"a {type(source).__name__} is neither a network nor a path",
+            "Give its .network."
+            if hasattr(source, "network")
+            else "Convert it with bnfarm.from_pgmpy, from_pyagrum or from_networkx.",
+        )
+    return networks.read_network(Path(source))
+
+
+def as_dataset(source: DataSource, options: "TableOptions", like: Domain | None = None) -> Dataset:
+    from bnfarm.formats.tables import read_table
+
+    if not isinstance(source, Dataset):
+        return read_table(source, options, like)
+    if options.model_fields_set:
+        raise InputError(
+            f"{', '.join(sorted(options.model_fields_set))} cannot change a table that is read",
+            "Pass it to read_data instead.",
+        )
+    return source if like is None else source.aligned(like)
+
+
+def learn_job(
+    data: DataSource, options: dict[str, Any], reference: NetworkSource | None, detach: bool
+) -> tuple[Job, Network | None]:
+    """The job, and the network to compare its result with."""
+    from bnfarm.formats.tables import TableOptions
+
+    if detach and reference is not None:
+        raise InputError("a detached job takes no reference", "Compare its network when it ends.")
+    reading = TableOptions.take(options)
+    spec = SPECS["learn"](**options)
+    dataset = as_dataset(data, reading)
+    truth = None if reference is None else as_network(reference)
+    if truth is not None:
+        check_comparable(dataset, truth)
+    return Job(spec, Inputs(data=dataset)), truth
+
+
+def with_comparison(result: Any, reference: Network | None) -> Any:
+    if reference is None:
+        return result
+    return result.model_copy(update={"comparison": compare(result.network, reference)})
+
+
+def explain_job(network: NetworkSource, options: dict[str, Any]) -> Job:
+    return Job(SPECS["explain"](**options), Inputs((as_network(network),)))
+
+
+def check_writable(path: Path) -> None:
+    """Refuse a network's output path before the work, not after it."""
+    if _is_picture(path):
+        check_destination(path)
+    else:
+        networks.check_writable(path)
+
+
+def write_network(network: Network, path: str | os.PathLike[str], **drawing: Any) -> None:
+    """Save a network in the format that the path's suffix names, or draw it as `.svg`.
+
+    A picture can show differences from a `reference` network, and arcs' `strengths`.
+    """
+    if _is_picture(Path(path)):
+        from bnfarm.drawing import network_svg
+
+        write_atomically(Path(path), network_svg(network, **drawing).encode())
+    else:
+        networks.write_network(network, Path(path))
+
+
+def write_learned(result: "LearnResult", path: Path, reference: Network | None = None) -> None:
+    write_network(result.network, path, reference=reference, strengths=result.strength_of_arcs)
+
+
+def _is_picture(path: Path) -> bool:
+    return path.suffix.lower() == ".svg"

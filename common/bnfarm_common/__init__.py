@@ -1,1 +1,0 @@
-"""What the client, the coordinator and the workers share. Nothing here opens a socket."""

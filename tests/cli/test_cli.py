@@ -1,0 +1,171 @@
+import csv
+import json
+import signal
+import subprocess
+import sys
+
+import pytest
+
+import bnfarm
+from bnfarm_cli import cli, main
+from tests.support import ASIA, BNFARM, ROOT
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capfd):
+    """Runs a command in this process, in a folder that holds cases.csv."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
+    bnfarm.write_data(bnfarm.sample(ASIA, 2000), "cases.csv")
+
+    def run(*words, status=0):
+        monkeypatch.setattr(sys, "argv", ["bnfarm", *map(str, words)])
+        with pytest.raises(SystemExit) as ending:
+            main()
+        output, errors = capfd.readouterr()
+        assert ending.value.code == status, errors
+        if status:
+            return errors
+        return json.loads(output) if "--json" in words else output
+
+    return run
+
+
+@pytest.mark.parametrize("command", cli.list_commands(None))
+def test_every_command_has_help(run, command):
+    assert run(command, "--help").startswith(f"Usage: bnfarm {command}")
+    assert f"  {command} " in run("--help")
+
+
+def test_a_learned_network_is_saved_scored_and_compared(run):
+    learned = run("learn", "cases.csv", "-o", "out.net", "--reference", ASIA, "--json")
+    assert "network" not in learned
+    assert [list(arc) for arc in bnfarm.read_network("out.net").arcs] == learned["arcs"]
+    scored = run("score", "out.net", "cases.csv", "--json")
+    assert scored["score"] == pytest.approx(learned["score"])
+    assert run("compare", "out.net", ASIA, "--json") == learned["comparison"]
+
+
+def test_flags_and_keywords_are_the_same_options(run):
+    flags = ["--require", "asia->tub", "--tier", "asia,smoke", "--tier", "tub", "--max-parents", 1]
+    learned = run("learn", "cases.csv", *flags, "--score", "K2", "--drop", "xray", "--json")
+    keywords = {"require": [("asia", "tub")], "tier": [["asia", "smoke"], ["tub"]]}
+    fit = bnfarm.learn("cases.csv", max_parents=1, score="k2", drop=["xray"], **keywords)
+    assert (learned["score"], learned["variables"]) == (fit.score, fit.variables)
+    assert ["asia", "tub"] in learned["arcs"]
+
+
+def test_a_repeated_list_of_names_is_one_list(run):
+    found = run("explain", ASIA, "--over", "tub, lung", "--over", "bronc", "--json")
+    assert list(found["explanations"][0]["assignment"]) == ["tub", "lung", "bronc"]
+
+
+@pytest.mark.parametrize(
+    ("words", "shown"),
+    [
+        (["query", ASIA, "-e", "dysp=yes"], "yes: 0.834"),
+        (["query", ASIA, "--method", "lw"], "effective sample size"),
+        (["explain", ASIA, "-e", "dysp=yes", "--over", "tub,lung,bronc"], "0.759955"),
+        (["learn", "cases.csv", "--reference", ASIA], "SHD"),
+        (["learn", "cases.csv", "--search", "exhaustive", "--drop", "xray,asia"], "720 evaluat"),
+        (["learn", "cases.csv", "--bootstrap", 3], "over 3 resamples"),
+        (["score", ASIA, "cases.csv"], "Score -"),
+    ],
+)
+def test_results_are_readable(run, words, shown):
+    assert shown in run(*words)
+
+
+def test_long_explanations_are_shown_by_their_differences(run):
+    run("generate", "-o", "random.bif", "--variables", 12, "--arcs", 12)
+    assert "differs from the best in" in run("explain", "random.bif", "-k", 3)
+
+
+def test_a_study_is_printed_and_written(run, tmp_path):
+    shown = run("study", ROOT / "examples/study.toml", "--csv", "t.csv", "--curves", "c.csv")
+    table, curves = (
+        list(csv.DictReader((tmp_path / name).read_text().splitlines()))
+        for name in ("t.csv", "c.csv")
+    )
+    assert all(row["search"] in shown for row in table)
+    assert {row["search"] for row in curves} == {row["search"] for row in table} != set()
+
+
+def test_uai_evidence_and_query_files(run, tmp_path):
+    run("convert", ASIA, "asia.uai")
+    (tmp_path / "asia.evid").write_text("1 7 0\n")
+    (tmp_path / "asia.query").write_text("3 2 3 4\n")
+    files = ["--evidence-file", "asia.evid", "--query-file", "asia.query"]
+    best = run("explain", "asia.uai", *files, "--json")["explanations"][0]
+    assert best["assignment"] == {"2": "1", "3": "1", "4": "0"}
+    assert best["probability"] == pytest.approx(0.759955, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["lern"], "Did you mean 'learn'"),
+        (["query", "absent.bif"], "absent.bif"),
+        (["query", ASIA, "-e", "smoke"], "VAR=STATE"),
+        (["query", ASIA, "-e", "smok=yes"], "Did you mean 'smoke'"),
+        (["query", ASIA, "-e", "smoke=yes", "-e", "smoke=no"], "both yes and no"),
+        (["query", ASIA, "-e", "tub=yes", "-e", "either=no"], "tub=yes"),
+        (["explain", ASIA, "-k", "0"], "k cannot be"),
+        (["explain", ASIA, "--search", "hybird"], "Did you mean 'hybrid'"),
+        (["explain", ASIA, "-e", "tub=yes", "--over", "tub"], "tub"),
+        (["learn", "cases.csv", "--seed", "x"], "seed cannot be 'x'"),
+        (["learn", "cases.csv", "-o", "no/such/folder.bif"], "no folder"),
+        (["learn", "cases.csv", "-o", "out.bif", "--detach"], "bnfarm result"),
+        (["sample", ASIA, "-n", "0", "-o", "x.csv"], "rows cannot be"),
+    ],
+)
+def test_a_wrong_call_exits_2_and_says_why(run, words, message):
+    assert message in run(*words, status=2)
+
+
+def test_a_name_is_neither_markup_nor_an_escape_code(run):
+    node = bnfarm.Node("[red]A\x1b[2J", ["[/x]", "b"], [0.5, 0.5])
+    bnfarm.write_network(bnfarm.Network([node]), "odd.bif")
+    shown = run("query", "odd.bif")
+    assert r"[red]A\x1b[2J" in shown
+    assert "[/x]" in shown
+
+
+def test_a_name_that_the_terminal_cannot_show_is_spelt_out(run, monkeypatch):
+    bnfarm.write_network(bnfarm.Network([bnfarm.Node("Île", "ab", [0.5, 0.5])]), "french.bif")
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert rb"\xcele" in subprocess.check_output([*BNFARM, "query", "french.bif"])
+
+
+def test_ctrl_c_gives_the_best_so_far(run):
+    run("generate", "-o", "random.bif")
+    words = ["explain", "random.bif", "--search", "ga", "--evaluations", "40000000", "--json"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([*BNFARM, *words], **pipes) as process:
+        assert any("best" in line for line in process.stderr)
+        process.send_signal(signal.SIGINT)
+        result = json.loads(process.communicate()[0])
+    assert process.returncode == 0
+    assert result["stats"]["stopped_early"]
+    assert result["explanations"]
+
+
+@pytest.mark.parametrize(
+    ("code", "unwanted"),
+    [
+        ("import bnfarm_cli", {"numpy", "pydantic", "rich"}),
+        ("import bnfarm_cli.jobs", {"numba", "pyarrow"}),
+        (f"import bnfarm; bnfarm.read_network({str(ASIA)!r})", {"numba", "pyarrow", "grpc"}),
+        (
+            "import bnfarm_cli.learn, bnfarm_cli.explain, bnfarm.farm, bnfarm.sources as s;"
+            "s.learn_job('cases.csv', {}, None, False)[0].to_bytes();"
+            f"s.explain_job({str(ASIA)!r}, {{}}).to_bytes()",
+            {"numba", "pandas"},
+        ),
+    ],
+)
+def test_heavy_libraries_load_only_when_needed(run, code, unwanted):
+    listing = [sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"]
+    loaded = subprocess.run(listing, capture_output=True, text=True, check=True).stdout.split()
+    assert "bnfarm" in loaded
+    assert not unwanted & set(loaded)
