@@ -15,7 +15,7 @@ from bnfarm.jobs.executors import InlineExecutor
 from bnfarm.jobs.loop import Runner
 from bnfarm.jobs.tasks import Answer
 from bnfarm.search.explanations import SEARCHES
-from bnfarm.search.explanations.base import Setting
+from bnfarm.search.explanations.base import ExplanationSettings
 
 NAMES = ("ga", "umda", "mimic", "ebna", "blanket-ga")
 EVALUATIONS, SEEDS = 5000, range(10)
@@ -29,7 +29,7 @@ def measure(case: dict[str, Any]) -> Iterator[str]:
     proved = [entry["log_joint"] for entry in case["top"]]
 
     def run(name: str, seed: int) -> Floats:
-        search = SEARCHES[name](Setting(*query, len(proved), seed))
+        search = SEARCHES[name](ExplanationSettings(*query, len(proved), seed))
         spent = Runner(executor).search(search, "evaluate", EVALUATIONS, name)
         assert spent == EVALUATIONS
         return search.best()[1]

@@ -8,16 +8,17 @@ The K best are kept whole, each with its own fitness, so a clash cannot put a wr
 import numpy as np
 
 from bnfarm.arrays import Array, Bools, Floats, Genes
+from bnfarm.k_best import KBest
 from bnfarm.kernel import inner_kernel, kernel
 
 _FIRST_SLOTS = 2**13
+# Past this, linear probing for an unseen chromosome takes more than 8 steps on average.
 _MOST_LOAD = 0.75
-_SPARE_ROWS = 256
 _EMPTY = np.uint64(0)
 
 
 class Archive:
-    """Higher fitness is better, -inf is impossible, and of equals the first added is the better.
+    """Higher fitness is better, -inf is impossible, and of equals the first added stays.
 
     >>> archive = Archive(length=2, k=1)
     >>> archive.add(np.array([[0, 1], [1, 1]]), np.array([-2.0, -1.0]))
@@ -28,16 +29,12 @@ class Archive:
     """
 
     def __init__(self, length: int, k: int) -> None:
-        self._length, self._k = length, k
+        self._length = length
         self._weights = np.random.PCG64(0).random_raw(length)
         self._prints = np.zeros(_FIRST_SLOTS, dtype=np.uint64)
         self._values = np.empty(_FIRST_SLOTS)
         self._seen = 0
-        # Whatever beats the bar is appended, and only a full buffer is sorted and cut back to K.
-        self._rows = np.empty((0, length), dtype=np.int16)
-        self._row_values = np.empty(0)
-        self._kept = 0
-        self._bar = -np.inf
+        self._best = KBest(k, length)
 
     def __len__(self) -> int:
         """The number of distinct chromosomes added."""
@@ -66,25 +63,12 @@ class Archive:
             raise ValueError(f"{fitness.size} values were given for {len(genes)} chromosomes")
         if self._seen + len(genes) > _MOST_LOAD * len(self._prints):
             self._grow_table(self._seen + len(genes))
-        if self._kept + len(genes) > len(self._rows):
-            self._cut_back(room=len(genes))
-        added, self._kept = _add(
-            genes,
-            fitness,
-            self._weights,
-            self._prints,
-            self._values,
-            self._bar,
-            self._rows,
-            self._row_values,
-            self._kept,
-        )
-        self._seen += added
+        self._seen += _add(genes, fitness, self._weights, self._prints, self._values)
+        self._best.offer(genes, fitness)
 
     def best(self) -> tuple[Genes, Floats]:
         """Up to K possible chromosomes and their fitness, best first."""
-        order = np.argsort(-self._row_values[: self._kept], kind="stable")[: self._k]
-        return self._rows[order], self._row_values[order]
+        return self._best.rows()
 
     def _checked(self, genes: Genes) -> Genes:
         genes = np.ascontiguousarray(genes, dtype=np.int16)
@@ -98,15 +82,6 @@ class Archive:
         prints, values = np.zeros(slots, dtype=np.uint64), np.empty(slots)
         _move(self._prints, self._values, prints, values)
         self._prints, self._values = prints, values
-
-    def _cut_back(self, room: int) -> None:
-        rows, values = self.best()
-        self._kept = len(rows)
-        if self._kept == self._k:
-            self._bar = float(values[-1])
-        size = 2 * self._kept + room + _SPARE_ROWS
-        self._rows, self._row_values = np.empty((size, self._length), np.int16), np.empty(size)
-        self._rows[: self._kept], self._row_values[: self._kept] = rows, values
 
 
 @inner_kernel
@@ -151,31 +126,18 @@ def _recall(
 
 
 @kernel
-def _add(
-    genes: Genes,
-    fitness: Floats,
-    weights: Array,
-    prints: Array,
-    values: Floats,
-    bar: float,
-    rows: Genes,
-    row_values: Floats,
-    kept: int,
-) -> tuple[int, int]:
+def _add(genes: Genes, fitness: Floats, weights: Array, prints: Array, values: Floats) -> int:
+    """Returns how many rows are new. The fitness of the others becomes -inf."""
     added = 0
     for row in range(len(genes)):
         fingerprint = _fingerprint(genes, row, weights)
         slot = _slot(prints, fingerprint)
-        if prints[slot] != _EMPTY:
-            continue
-        prints[slot], values[slot] = fingerprint, fitness[row]
-        added += 1
-        if fitness[row] > bar:
-            for gene in range(len(weights)):
-                rows[kept, gene] = genes[row, gene]
-            row_values[kept] = fitness[row]
-            kept += 1
-    return added, kept
+        if prints[slot] == _EMPTY:
+            prints[slot], values[slot] = fingerprint, fitness[row]
+            added += 1
+        else:
+            fitness[row] = -np.inf
+    return added
 
 
 @kernel

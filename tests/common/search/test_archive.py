@@ -28,7 +28,8 @@ def test_it_behaves_as_a_dict_that_keeps_first_values(batches, k):
             known.setdefault(row, value)
         possible = [(list(row), value) for row, value in known.items() if value > -math.inf]
         best, values = archive.best()
-        expected = sorted(possible, key=lambda entry: -entry[1])[:k]
+        earliest_best = sorted(possible, key=lambda entry: -entry[1])[:k]
+        expected = sorted(earliest_best, key=lambda entry: (-entry[1], entry[0]))
         assert list(zip(best.tolist(), values.tolist(), strict=True)) == expected
         assert len(archive) == len(known)
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from bnfarm.search.orderings import SEARCHES, exhaustive
-from bnfarm.search.orderings.base import Setting
-from bnfarm.search.orderings.exhaustive import ANY_HASH, Census, orderings_in_range
+from bnfarm.search.orderings.base import OrderingSettings
+from bnfarm.search.orderings.exhaustive import ANY_HASH, EnumerationSummary, orderings_in_range
 from bnfarm.search.orderings.ga import order_crossover
 
 
@@ -15,7 +15,7 @@ def sortedness(orderings):
 
 
 def run(name, variables, **settings):
-    search, asked = SEARCHES[name](Setting(variables, 0, 0.3, 0.5, **settings)), []
+    search, asked = SEARCHES[name](OrderingSettings(variables, 0, 0.3, 0.5, **settings)), []
     while len(genes := search.ask()):
         asked += map(tuple, genes.tolist())
         search.tell(genes, sortedness(genes))
@@ -37,7 +37,7 @@ def test_a_search_finds_the_one_best_ordering_and_stops(name):
 
 
 def test_on_many_variables_memetic_goes_on_from_its_best():
-    search = SEARCHES["memetic"](Setting(300, 0, 0.3, 0.5, population=5))
+    search = SEARCHES["memetic"](OrderingSettings(300, 0, 0.3, 0.5, population=5))
     search.tell(genes := search.ask(), sortedness(genes))
     children = search.ask()
     assert (np.sort(children) == np.arange(300)).all()
@@ -66,28 +66,30 @@ def test_ranges_follow_the_lexicographic_ranks():
         assert np.array_equal(orderings_in_range(6, start, stop), everything[start:stop])
 
 
-def census_in_parts(size):
+def summary_in_parts(size):
     orderings = orderings_in_range(7, 0, math.factorial(7))
     fitness = sortedness(orderings[:, :5]) * 1.37
     kinds = np.unique(orderings[:, :5], axis=0, return_inverse=True)[1].ravel()
     graphs = np.random.default_rng(0).integers(-(2**63), 2**63, 2520)[kinds]
     parts = [
-        Census.of(*(part[start : start + size] for part in (orderings, fitness, graphs)), ANY_HASH)
+        EnumerationSummary.of(
+            *(part[start : start + size] for part in (orderings, fitness, graphs)), ANY_HASH
+        )
         for start in range(0, len(orderings), size)
     ]
-    return Census.merged(parts), fitness
+    return EnumerationSummary.merged(parts), fitness
 
 
-def test_a_census_is_exact_however_it_is_cut():
-    census, fitness = census_in_parts(77)
-    assert all(map(np.array_equal, census, census_in_parts(5040)[0]))
-    assert census.distinct_graphs == 2520
-    assert np.array_equal(census.counts, np.histogram(fitness, census.bins)[0])
-    assert census.fitness.tolist() == sorted(fitness[::2], reverse=True)[:10]
+def test_a_summary_is_exact_however_it_is_cut():
+    summary, fitness = summary_in_parts(77)
+    assert all(map(np.array_equal, summary, summary_in_parts(5040)[0]))
+    assert summary.distinct_graphs == 2520
+    assert np.array_equal(summary.counts, np.histogram(fitness, summary.bins)[0])
+    assert summary.fitness.tolist() == sorted(fitness[::2], reverse=True)[:10]
 
 
 def test_too_many_graphs_to_keep_are_estimated(monkeypatch):
     monkeypatch.setattr(exhaustive, "_MOST_HASHES", 1000)
-    census, _ = census_in_parts(500)
-    assert len(census.hashes) == 1000
-    assert census.distinct_graphs == pytest.approx(2520, rel=0.1)
+    summary, _ = summary_in_parts(500)
+    assert len(summary.hashes) == 1000
+    assert summary.distinct_graphs == pytest.approx(2520, rel=0.1)

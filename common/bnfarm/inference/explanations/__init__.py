@@ -2,6 +2,3 @@
 
 DEFAULT_MEMORY = 1024
 """Megabytes of tables that one evaluator or one proof may hold."""
-
-TIE = 1e-9
-"""Log probabilities that are closer than this count as equal."""

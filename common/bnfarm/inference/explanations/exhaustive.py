@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bnfarm.inference.explanations.best import Best
 from bnfarm.inference.explanations.problem import ExplanationProblem
+from bnfarm.k_best import KBest
 
 _BLOCK_ROWS = 2**12
 
 
-def best_of_ranks(problem: ExplanationProblem, start: int, stop: int, best: Best) -> None:
+def best_of_ranks(problem: ExplanationProblem, start: int, stop: int, best: KBest) -> None:
     arities: Sequence[int] = problem.arities.tolist()
     # The last genes go through all their states in one block, which is filled in only once.
     slow = len(arities) - 1

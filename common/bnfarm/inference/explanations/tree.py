@@ -3,12 +3,12 @@
 import numpy as np
 
 from bnfarm.inference.explanations import steps
-from bnfarm.inference.explanations.best import Best
 from bnfarm.inference.explanations.frontier import Branch, Frontier
 from bnfarm.inference.explanations.orders import cheapest_order
 from bnfarm.inference.explanations.program import refuse_past, relevant_factors
 from bnfarm.inference.explanations.query import Query
 from bnfarm.inference.explanations.relaxation import Relaxation
+from bnfarm.k_best import KBest
 
 # The first leaves of a dive are its best, as a rule.
 _LEAVES_PER_DIVE = 8
@@ -47,7 +47,7 @@ class Tree:
         untried = np.full(len(self._levels), steps.UNTRIED, dtype=np.int16)
         self.root = Branch(-float(self._shared[relaxation.root.start]), 0, 1, untried.tobytes())
 
-    def explore(self, frontier: Frontier, best: Best, budget: int, split: bool) -> tuple[int, int]:
+    def explore(self, frontier: Frontier, best: KBest, budget: int, split: bool) -> tuple[int, int]:
         """Move leaves from `frontier` to `best`. Returns the work done and the nodes bounded.
 
         Without `split` the search is plain depth first, and the frontier does not grow.

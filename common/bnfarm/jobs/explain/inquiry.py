@@ -4,21 +4,21 @@ import math
 
 import numpy as np
 
-from bnfarm.inference.explanations.best import Best
 from bnfarm.inference.explanations.query import Query
 from bnfarm.jobs.explain.messages import Report
 from bnfarm.jobs.explain.spec import ExplainSpec
 from bnfarm.jobs.loop import Runner
 from bnfarm.jobs.tasks import Batch
+from bnfarm.k_best import KBest
 from bnfarm.search.explanations import SEARCHES
-from bnfarm.search.explanations.base import Setting
+from bnfarm.search.explanations.base import ExplanationSettings
 
 
 class Inquiry:
     def __init__(self, spec: ExplainSpec, query: Query, runner: Runner) -> None:
         self.spec, self.query, self.runner = spec, query, runner
         self.space = math.prod(query.network.arities[list(query.over)].tolist())
-        self.best = Best(spec.k, len(query.over))
+        self.best = KBest(spec.k, len(query.over))
         self.evaluations = 0
         self.bound = math.inf
         """No configuration that was never offered to `best` is above both this and its floor."""
@@ -41,7 +41,7 @@ class Inquiry:
     def search(self, name: str, evaluations: int) -> None:
         spec = self.spec
         search = SEARCHES[name](
-            Setting(*self.query, spec.k, spec.seed, spec.population, spec.radius)
+            ExplanationSettings(*self.query, spec.k, spec.seed, spec.population, spec.radius)
         )
         spent = self.runner.search(search, "evaluate", evaluations, name)
         self.best.offer(*search.best())

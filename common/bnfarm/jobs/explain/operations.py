@@ -9,7 +9,6 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from bnfarm.errors import TooLargeError
-from bnfarm.inference.explanations.best import Best
 from bnfarm.inference.explanations.exhaustive import best_of_ranks
 from bnfarm.inference.explanations.frontier import Branch, Frontier
 from bnfarm.inference.explanations.problem import ExplanationProblem
@@ -19,6 +18,7 @@ from bnfarm.jobs.base import Inputs
 from bnfarm.jobs.explain.messages import Effort, Report, Request, Shape, Share
 from bnfarm.jobs.explain.spec import ExplainSpec
 from bnfarm.jobs.tasks import Answer, Batch, Operations
+from bnfarm.k_best import KBest
 
 T = TypeVar("T")
 
@@ -124,8 +124,8 @@ class _Tasks:
         left = [branch for branch in frontier.branches if -branch.priority > best.floor]
         return Report(*best.rows(), left, Effort(spent + work, nodes, tree.cells, tree.exact))
 
-    def _best(self, request: Request) -> Best:
-        return Best(self._spec.k, len(self.query.over), request.floor)
+    def _best(self, request: Request) -> KBest:
+        return KBest(self._spec.k, len(self.query.over), request.floor)
 
     def _tree(self, shape: Shape) -> Tree:
         soft_limit, large_first, memory = shape

@@ -8,7 +8,6 @@ import numpy as np
 
 from bnfarm.errors import TooLargeError
 from bnfarm.inference.evidence import impossible_evidence
-from bnfarm.inference.explanations import TIE
 from bnfarm.jobs.base import Inputs
 from bnfarm.jobs.explain.inquiry import Inquiry
 from bnfarm.jobs.explain.messages import Request
@@ -21,6 +20,7 @@ from bnfarm.jobs.explain.spec import (
 )
 from bnfarm.jobs.loop import Progress, Runner
 from bnfarm.jobs.tasks import Batch
+from bnfarm.k_best import TIE
 
 # Vector lanes make about this many table look-ups a second on one core.
 _WORK_PER_SECOND = 5 * 10**9

@@ -24,7 +24,7 @@ from bnfarm.learning.fitness import FITNESSES, Fitness
 from bnfarm.learning.k2 import Evaluation, OrderingProblem
 from bnfarm.learning.scores import family_scores
 from bnfarm.model.dataset import Dataset
-from bnfarm.search.orderings.exhaustive import Census, orderings_in_range
+from bnfarm.search.orderings.exhaustive import EnumerationSummary, orderings_in_range
 
 _KICKS_A_VARIABLE, _MOST_KICKS = 4, 1000
 # On a longer table there are fewer, so that one task stays short.
@@ -103,9 +103,11 @@ class _Tasks:
         for start, stop, highest_hash in batch.rows.tolist():
             orderings = orderings_in_range(len(self._data.names), start, stop)
             learned, fitness, sampled = judge(orderings, revise=False)
-            census = Census.of(learned.orderings, fitness, learned.graphs, highest_hash)
+            summary = EnumerationSummary.of(
+                learned.orderings, fitness, learned.graphs, highest_hash
+            )
             values.append(sampled.sum())
-            records.append(pack(**census._asdict()))
+            records.append(pack(**summary._asdict()))
         return Answer(np.array(values, dtype=np.float64), records=records)
 
     def list_families(self, batch: Batch) -> Answer:

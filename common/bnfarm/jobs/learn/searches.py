@@ -15,8 +15,8 @@ from bnfarm.jobs.tasks import Batch
 from bnfarm.model.dataset import Dataset
 from bnfarm.model.graph import Graph, topological_order
 from bnfarm.search.orderings import SEARCHES
-from bnfarm.search.orderings.base import OrderingSearch, Setting
-from bnfarm.search.orderings.exhaustive import ANY_HASH, Census
+from bnfarm.search.orderings.base import OrderingSearch, OrderingSettings
+from bnfarm.search.orderings.exhaustive import ANY_HASH, EnumerationSummary
 
 SCOUTED_ROWS = 30_000
 
@@ -58,29 +58,29 @@ class Finder:
     def _evolved(self) -> Found:
         spec = self.spec
         kind = SEARCHES["memetic" if spec.search == "auto" else spec.search]
-        setting = self._setting(endless=spec.evaluations is not None or spec.time is not None)
-        search, long = kind(setting), self.data.rows > 2 * SCOUTED_ROWS
+        settings = self._settings(endless=spec.evaluations is not None or spec.time is not None)
+        search, long = kind(settings), self.data.rows > 2 * SCOUTED_ROWS
         if not search.local_search:
             return self._evolve(search, "evaluate", spec.evaluations)
         if spec.by_score and not long:
             return self._evolve(search, "improve", spec.evaluations)
         # Most of the way is found far more cheaply by the score, and on a sample of the rows.
-        scout = kind(replace(setting, endless=False, population=None))
+        scout = kind(replace(settings, endless=False, population=None))
         spent = self.runner.search(
             scout, "scout" if long else "improve", None, "scouting", self.shared
         )
-        setting = replace(setting, starts=scout.best()[0])
+        settings = replace(settings, starts=scout.best()[0])
         if not spec.by_score:
             # Local search needs a sum over families, which an inference fitness is not.
-            return self._evolve(SEARCHES["ga"](setting), "evaluate revised", spec.evaluations)
+            return self._evolve(SEARCHES["ga"](settings), "evaluate revised", spec.evaluations)
         if self.runner.stopping():
             return self._found(scout.best()[0][0], 0.0, spent, 0, revise=True)
-        return self._evolve(kind(setting), "improve", spec.evaluations)
+        return self._evolve(kind(settings), "improve", spec.evaluations)
 
-    def _setting(self, endless: bool) -> Setting:
+    def _settings(self, endless: bool) -> OrderingSettings:
         spec, variables = self.spec, len(self.data.names)
         rates = spec.cull_rate, spec.mutation_rate
-        return Setting(variables, spec.seed, *rates, spec.population, endless)
+        return OrderingSettings(variables, spec.seed, *rates, spec.population, endless)
 
     def _evolve(self, search: OrderingSearch, operation: str, budget: int | None) -> Found:
         counter = _SampledCounter(search)
@@ -113,7 +113,7 @@ class Finder:
         total = min(math.factorial(len(names)), self.spec.evaluations or 2**62)
         tail = min(_TAIL_BY_SCORE if self.spec.by_score else _TAIL_BY_INFERENCE, len(names) - 1)
         size = math.factorial(tail)
-        so_far: list[Census] = []
+        so_far: list[EnumerationSummary] = []
         spent = sampled = 0
         while spent < total and not (spent and self.runner.stopping()):
             highest, best = (
@@ -123,18 +123,24 @@ class Finder:
             ranges = np.array([(start, min(start + size, total), highest) for start in starts])
             progress = Progress("enumerating", spent, total, best)
             answer = self.runner.run_some(Batch("enumerate", ranges, self.shared), progress, size)
-            so_far = [Census.merged(so_far + [Census(**unpack(part)) for part in answer.records])]
+            so_far = [
+                EnumerationSummary.merged(
+                    so_far + [EnumerationSummary(**unpack(part)) for part in answer.records]
+                )
+            ]
             spent = int(ranges[len(answer.values) - 1, 1])
             sampled += int(answer.values.sum())
-        [census] = so_far
-        found = self._found(census.orderings[0], census.fitness[0], spent, sampled)
+        [summary] = so_far
+        found = self._found(summary.orderings[0], summary.fitness[0], spent, sampled)
         extras = {
             "best_orderings": [
                 RankedOrdering(ordering=[names[v] for v in ordering], fitness=fitness)
-                for ordering, fitness in zip(census.orderings, census.fitness.tolist(), strict=True)
+                for ordering, fitness in zip(
+                    summary.orderings, summary.fitness.tolist(), strict=True
+                )
             ],
-            "distinct_graphs": census.distinct_graphs,
-            "histogram": Histogram(edges=census.bins.tolist(), counts=census.counts.tolist()),
+            "distinct_graphs": summary.distinct_graphs,
+            "histogram": Histogram(edges=summary.bins.tolist(), counts=summary.counts.tolist()),
         }
         return replace(found, extras=found.extras | extras)
 
@@ -144,7 +150,7 @@ class Finder:
         answer = self.runner.run_some(batch, Progress("scoring families", 0, variables))
         if len(answer.values) < variables or self.runner.stopping():
             # There is no time for the proof, so one local search gives the best so far.
-            return self._evolve(SEARCHES["memetic"](self._setting(endless=True)), "improve", 1)
+            return self._evolve(SEARCHES["memetic"](self._settings(endless=True)), "improve", 1)
         self.runner.report(Progress("proving"))
         families = pack(
             **{str(v): unpack(part)["families"] for v, part in enumerate(answer.records)}
@@ -165,6 +171,6 @@ class _SampledCounter:
         return self.search.ask()
 
     def tell(self, genes: Genes, fitness: Floats) -> None:
-        variables = self.search.setting.variables
+        variables = self.search.settings.variables
         self.sampled += int(genes[:, variables:].sum())
         self.search.tell(genes[:, :variables], fitness)

@@ -14,7 +14,7 @@ from bnfarm.jobs.loop import Runner, run_job
 from bnfarm.jobs.study.spec import MASSES, K, Reference, StudySpec, in_experiment
 from bnfarm.jobs.tasks import Answer, Batch, Operations
 from bnfarm.search.explanations import SEARCHES
-from bnfarm.search.explanations.base import Setting
+from bnfarm.search.explanations.base import ExplanationSettings
 
 # The runs of one experiment come in a row, and an evaluator may fill the memory limit.
 _EVALUATORS_KEPT = 1
@@ -80,7 +80,7 @@ class _Study:
             return answer
 
         seed = (spec.seed * spec.repeats + repeat) % 2**63
-        setting = Setting(*query, K, seed, spec.populations[population], spec.radius)
+        setting = ExplanationSettings(*query, K, seed, spec.populations[population], spec.radius)
         runner = Runner(InlineExecutor({"evaluate": evaluate}))
         with in_experiment(spec.experiments[experiment].name):
             runner.search(

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from bnfarm.registry import Registry
-from bnfarm.search.explanations.base import ExplanationSearch, Setting
+from bnfarm.search.explanations.base import ExplanationSearch, ExplanationSettings
 
-SEARCHES: Registry[Callable[[Setting], ExplanationSearch]] = Registry(
+SEARCHES: Registry[Callable[[ExplanationSettings], ExplanationSearch]] = Registry(
     "search",
     {
         "hybrid": f"{__name__}.hybrid:Hybrid",

@@ -10,7 +10,7 @@ from bnfarm.search.base import Search
 
 
 @dataclass(frozen=True)
-class Setting:
+class ExplanationSettings:
     network: Network
     evidence: Evidence
     over: tuple[int, ...]

@@ -10,7 +10,7 @@ import numpy as np
 from bnfarm.arrays import Genes, Ints
 from bnfarm.kernel import kernel
 from bnfarm.model.graph import Graph
-from bnfarm.search.explanations.base import Setting
+from bnfarm.search.explanations.base import ExplanationSettings
 from bnfarm.search.explanations.genetic import Genetic
 
 _MUTATION_RATE = 0.5
@@ -21,20 +21,20 @@ class BlanketGa(Genetic):
 
     default_population = 150
 
-    def __init__(self, setting: Setting) -> None:
-        super().__init__(setting)
-        self._radius = min(setting.radius, len(setting.network.names))
-        self._over = np.array(setting.over, dtype=np.int64)
-        blankets = _blankets(setting.network.graph)
+    def __init__(self, settings: ExplanationSettings) -> None:
+        super().__init__(settings)
+        self._radius = min(settings.radius, len(settings.network.names))
+        self._over = np.array(settings.over, dtype=np.int64)
+        blankets = _blankets(settings.network.graph)
         self._starts = np.cumsum([0, *map(len, blankets)])
         self._members = np.array([v for blanket in blankets for v in blanket], dtype=np.int64)
 
-    def _breed(self) -> Genes:
+    def breed(self) -> Genes:
         pairs = (self._children + 1) // 2
         first, second = self._by_rank(2 * pairs).reshape(2, pairs)
         second = np.where(first == second, (second + 1) % len(self._population), second)
         brood = self._population.take(np.stack((first, second), axis=1).ravel(), axis=0)
-        centres = self._rng.integers(0, len(self._over), pairs)
+        centres = self.rng.integers(0, len(self._over), pairs)
         _exchange(brood, centres, self._over, self._starts, self._members, self._radius)
         self._mutate(brood[: math.ceil(_MUTATION_RATE * self._children)])
         return brood[: self._children]

@@ -9,7 +9,7 @@ from bnfarm.learning.counts import graph_counts
 from bnfarm.learning.k2 import OrderingProblem
 from bnfarm.learning.limits import MAX_LEARNED_VARIABLES
 from bnfarm.model.dataset import Dataset
-from bnfarm.search.explanations.base import Setting
+from bnfarm.search.explanations.base import ExplanationSettings
 from bnfarm.search.explanations.eda import Eda, Model
 
 # Among a few hundred individuals BIC admits too few arcs, and the search settles on a lower peak.
@@ -23,22 +23,22 @@ class Ebna(Eda):
 
     default_population = 300
 
-    def __init__(self, setting: Setting) -> None:
-        if len(setting.over) > MAX_LEARNED_VARIABLES:
+    def __init__(self, settings: ExplanationSettings) -> None:
+        if len(settings.over) > MAX_LEARNED_VARIABLES:
             raise TooLargeError(
-                f"ebna can explain {MAX_LEARNED_VARIABLES:,} variables, not {len(setting.over):,}",
+                f"ebna can explain {MAX_LEARNED_VARIABLES:,} variables, not {len(settings.over):,}",
                 "Choose another search.",
             )
-        super().__init__(setting)
-        self._names = [setting.network.names[variable] for variable in setting.over]
-        self._labels = [setting.network.labels[variable] for variable in setting.over]
-        self._ordering = np.arange(len(setting.over))
+        super().__init__(settings)
+        self._names = [settings.network.names[variable] for variable in settings.over]
+        self._labels = [settings.network.labels[variable] for variable in settings.over]
+        self._ordering = np.arange(len(settings.over))
 
     def _learn(self, selected: Genes) -> Model:
         data = Dataset(self._names, self._labels, selected.T)
         problem = OrderingProblem(data, _SCORE, _MOST_PARENTS)
         orderings = np.tile(self._ordering, (1 + _NEW_ORDERINGS, 1))
-        self._rng.permuted(orderings[1:], axis=1, out=orderings[1:])
+        self.rng.permuted(orderings[1:], axis=1, out=orderings[1:])
         self._ordering = orderings[problem.evaluate(orderings).argmax()]
         graph = problem.graph(self._ordering)
         # One more case in each cell keeps every chromosome within reach.
@@ -46,7 +46,7 @@ class Ebna(Eda):
         tables = [table.astype(np.float64) + 1 for table in counts]
 
         def draw(rows: int) -> Genes:
-            seed = int(self._rng.integers(2**63))
+            seed = int(self.rng.integers(2**63))
             return sample_codes(graph, self._arities, tables, rows, seed).T
 
         return draw

@@ -22,23 +22,23 @@ class Eda(Evolution):
     def _learn(self, selected: Genes) -> Model:
         raise NotImplementedError
 
-    def _start_again(self) -> None:
-        super()._start_again()
+    def start_again(self) -> None:
+        super().start_again()
         self._draws_per_child = 1.0
 
-    def _breed(self) -> Genes:
+    def breed(self) -> Genes:
         """Each child is drawn until it is new; its last attempt stands even if it is not.
 
         One stream of draws serves the children in turn, so that it comes in a few large pieces.
         """
-        draw = self._learn(self._elite)
-        most_rows = max(self._size, _MOST_GENES_DRAWN // len(self._arities))
-        brood, failures, used = self._elite[:0], 0, 0
-        while wanted := self._size - len(brood):
+        draw = self._learn(self.members)
+        most_rows = max(self.size, _MOST_GENES_DRAWN // len(self._arities))
+        brood, failures, used = self.members[:0], 0, 0
+        while wanted := self.size - len(brood):
             rows = min(int(_SPARE_DRAWS * self._draws_per_child * wanted) + ATTEMPTS, most_rows)
             # The children so far go first, so that a copy of one of them is not taken as new.
-            stream, taken = np.concatenate((brood, draw(rows))), np.arange(self._size)
-            count, failures, end = _take(self._archive.unseen(stream), len(brood), failures, taken)
+            stream, taken = np.concatenate((brood, draw(rows))), np.arange(self.size)
+            count, failures, end = _take(self.archive.unseen(stream), len(brood), failures, taken)
             used += end - len(brood)
             self._draws_per_child = used / count
             brood = stream.take(taken[:count], axis=0)

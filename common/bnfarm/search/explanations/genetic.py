@@ -6,36 +6,36 @@ import numpy as np
 
 from bnfarm.arrays import Bools, Floats, Genes, Ints
 from bnfarm.kernel import kernel
-from bnfarm.search.explanations.base import Setting
+from bnfarm.search.explanations.base import ExplanationSettings
 from bnfarm.search.explanations.evolution import Evolution
 
 
 class Genetic(Evolution):
     """A population is the best half of the last one, all distinct, and children for the rest."""
 
-    def __init__(self, setting: Setting) -> None:
-        super().__init__(setting)
-        self._children = self._size - self._size // 2
-        self._population = self._elite
+    def __init__(self, settings: ExplanationSettings) -> None:
+        super().__init__(settings)
+        self._children = self.size - self.size // 2
+        self._population = self.members
         """Best first."""
-        self._all_elite = np.ones(self._size // 2, dtype=np.bool_)
+        self._all_elite = np.ones(self.size // 2, dtype=np.bool_)
 
     def _candidates(self, pool: Genes, ranking: Ints, new: Bools) -> Ints:
         self._population = pool.take(ranking, axis=0)
         # A child seen before is a clone of one of the elite, has lost to them already, or belongs
         # to a start that has converged. It may be a parent, but it does not live on.
-        eligible = np.concatenate((self._all_elite[: len(self._elite)], new))
+        eligible = np.concatenate((self._all_elite[: len(self.members)], new))
         return ranking.compress(eligible[ranking])
 
     def _by_rank(self, count: int) -> Ints:
         """Parents, each drawn with a probability proportional to its rank; the worst has rank 1."""
         parents = np.empty(count, dtype=np.int64)
-        _draw_by_rank(len(self._population), self._rng.random(count), parents)
+        _draw_by_rank(len(self._population), self.rng.random(count), parents)
         return parents
 
     def _mutate(self, mutants: Genes) -> None:
         """Move one random gene of each row round to a random other state, in place."""
-        _rotate(mutants, self._arities, self._rng.random((len(mutants), 2)))
+        _rotate(mutants, self._arities, self.rng.random((len(mutants), 2)))
 
 
 @kernel

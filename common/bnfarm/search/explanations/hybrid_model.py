@@ -12,7 +12,7 @@ from bnfarm.arrays import Floats, Genes, Ints
 from bnfarm.inference.sampling import sample_codes
 from bnfarm.model.domain import Evidence
 from bnfarm.model.graph import Graph, ancestors
-from bnfarm.search.explanations.base import Setting
+from bnfarm.search.explanations.base import ExplanationSettings
 
 _NEAREST = 24
 # Draws are made from the tables, their squares, the squares of those, and so on: the first find
@@ -28,15 +28,15 @@ _FAINT = 1e-12
 class NetworkModel:
     """The part of the network that bears on the query, with the evidence leaning on its tables."""
 
-    def __init__(self, setting: Setting, rng: np.random.Generator) -> None:
-        network, self._rng = setting.network, rng
-        relevant = set(ancestors(network.graph, [*setting.evidence, *setting.over]))
+    def __init__(self, settings: ExplanationSettings, rng: np.random.Generator) -> None:
+        network, self._rng = settings.network, rng
+        relevant = set(ancestors(network.graph, [*settings.evidence, *settings.over]))
         kept = [variable for variable in network.order if variable in relevant]
         index = {variable: place for place, variable in enumerate(kept)}
-        evidence = {index[variable]: state for variable, state in setting.evidence.items()}
+        evidence = {index[variable]: state for variable, state in settings.evidence.items()}
         self._graph = tuple(tuple(index[parent] for parent in network.graph[v]) for v in kept)
         self._arities = network.arities[kept]
-        self._over = [index[variable] for variable in setting.over]
+        self._over = [index[variable] for variable in settings.over]
         self._genes = {variable: gene for gene, variable in enumerate(self._over)}
 
         self._neighbours: list[list[int]] = [[] for _ in kept]

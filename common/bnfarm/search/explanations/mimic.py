@@ -17,7 +17,7 @@ class Mimic(Eda):
 
     def _learn(self, selected: Genes) -> Model:
         order = greedy_chain(selected, self._arities)
-        return urn_model(selected, self._arities, order, chained=True, rng=self._rng)
+        return urn_model(selected, self._arities, order, chained=True, rng=self.rng)
 
 
 def greedy_chain(selected: Genes, arities: Ints) -> Ints:

@@ -12,13 +12,13 @@ class ModGa(Genetic):
 
     default_population = 150
 
-    def _breed(self) -> Genes:
+    def breed(self) -> Genes:
         # Crossover gives two children at a time, and must leave room for a mutant of the best.
-        pairs = min(round(_CROSSOVER_SHARE * self._size / 2), (self._children - 1) // 2)
+        pairs = min(round(_CROSSOVER_SHARE * self.size / 2), (self._children - 1) // 2)
         parents = self._by_rank(self._children)
         parents[-1] = 0
         brood = self._population.take(parents, axis=0)
-        _cross(self._population, parents, self._rng.random((pairs, 3)), brood)
+        _cross(self._population, parents, self.rng.random((pairs, 3)), brood)
         self._mutate(brood[2 * pairs :])
         return brood
 

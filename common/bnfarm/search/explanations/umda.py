@@ -12,4 +12,4 @@ class Umda(Eda):
 
     def _learn(self, selected: Genes) -> Model:
         order = np.arange(len(self._arities))
-        return urn_model(selected, self._arities, order, chained=False, rng=self._rng)
+        return urn_model(selected, self._arities, order, chained=False, rng=self.rng)

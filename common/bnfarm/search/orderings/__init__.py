@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 from bnfarm.registry import Registry
 
 if TYPE_CHECKING:
-    from bnfarm.search.orderings.base import OrderingSearch, Setting
+    from bnfarm.search.orderings.base import OrderingSearch, OrderingSettings
 
-SEARCHES: Registry[Callable[["Setting"], "OrderingSearch"]] = Registry(
+SEARCHES: Registry[Callable[["OrderingSettings"], "OrderingSearch"]] = Registry(
     "search",
     {
         "memetic": f"{__name__}.memetic:Memetic",

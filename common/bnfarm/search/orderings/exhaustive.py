@@ -14,6 +14,7 @@ BEST_KEPT = 10
 ANY_HASH = 2**63 - 1
 _MOST_BINS = 64
 _FINEST_BIN = 2.0**-20
+# These take 32 MB, and estimate any larger number of graphs to about 0.1%.
 _MOST_HASHES = 2**22
 
 
@@ -35,7 +36,7 @@ def _permutations(size: int) -> Ints:
     return np.array(list(itertools.permutations(range(size))))
 
 
-class Census(NamedTuple):
+class EnumerationSummary(NamedTuple):
     """What some orderings led to."""
 
     orderings: Genes
@@ -49,24 +50,28 @@ class Census(NamedTuple):
     counts: Ints
 
     @staticmethod
-    def of(orderings: Genes, fitness: Floats, graphs: Ints, highest_hash: int) -> "Census":
+    def of(
+        orderings: Genes, fitness: Floats, graphs: Ints, highest_hash: int
+    ) -> "EnumerationSummary":
         # Neighbours in rank mostly share a graph, and dropping them spares most of the sorting.
         changes = np.flatnonzero(np.diff(graphs, prepend=graphs[0] ^ 1))
         runs = np.diff(changes, append=len(graphs))
         fitness, graphs = fitness[changes], graphs[changes]
         hashes = _distinct(graphs[graphs <= highest_hash])
         histogram = _histogram(fitness, runs, _FINEST_BIN)
-        return Census(*_best(orderings[changes], fitness, graphs), hashes, *histogram)
+        return EnumerationSummary(
+            *_best_graphs(orderings[changes], fitness, graphs), hashes, *histogram
+        )
 
     @staticmethod
-    def merged(parts: Sequence["Census"]) -> "Census":
+    def merged(parts: Sequence["EnumerationSummary"]) -> "EnumerationSummary":
         orderings, fitness, graphs, hashes, _, counts = map(
             np.concatenate, zip(*parts, strict=True)
         )
         edges = np.concatenate([part.bins[:-1] for part in parts])
         histogram = _histogram(edges, counts, max(part.bins[1] - part.bins[0] for part in parts))
-        return Census(
-            *_best(orderings, fitness, graphs), _distinct(hashes)[:_MOST_HASHES], *histogram
+        return EnumerationSummary(
+            *_best_graphs(orderings, fitness, graphs), _distinct(hashes)[:_MOST_HASHES], *histogram
         )
 
     @property
@@ -85,7 +90,8 @@ def _distinct(hashes: Ints) -> Ints:
     return np.extract(np.diff(hashes, prepend=hashes[:1] ^ 1), hashes)
 
 
-def _best(orderings: Genes, fitness: Floats, graphs: Ints) -> tuple[Genes, Floats, Ints]:
+def _best_graphs(orderings: Genes, fitness: Floats, graphs: Ints) -> tuple[Genes, Floats, Ints]:
+    """The first ordering for each of the best graphs. `KBest` would list one graph many times."""
     contenders = np.flatnonzero(fitness >= np.unique(fitness)[-BEST_KEPT:][0])
     firsts = contenders[np.sort(np.unique(graphs[contenders], return_index=True)[1])]
     best = firsts[np.argsort(-fitness[firsts], kind="stable")[:BEST_KEPT]]

@@ -10,12 +10,12 @@ class OrderingGa(OrderingSearch):
     """The best members survive the cull, and their children fill the population again."""
 
     def survivors(self) -> int:
-        return min(max(round(self.size * self.setting.cull_rate), 2), self.size - 1)
+        return min(max(round(self.size * self.settings.cull_rate), 2), self.size - 1)
 
     def breed(self) -> Genes:
         mates = self.pairs(self.size - self.survivors(), among=max(self.survivors(), 2))
         children = order_crossover(*mates, self.rng)
-        self.swap(children, self.setting.mutation_rate)
+        self.swap(children, self.settings.mutation_rate)
         return children
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from bnfarm.arrays import Floats, Genes
-from bnfarm.search.orderings.base import OrderingSearch, Setting
+from bnfarm.search.orderings.base import OrderingSearch, OrderingSettings
 from bnfarm.search.orderings.ga import order_crossover
 
 # With more variables, one local search ends far from its optimum, and going on beats mixing.
@@ -18,12 +18,12 @@ class Memetic(OrderingSearch):
     patience = 3
     most_generations = 20
 
-    def __init__(self, setting: Setting) -> None:
-        super().__init__(setting)
-        self._wide = setting.variables > _MOST_VARIABLES_TO_CROSS
-        self._polishing = setting.starts is not None
+    def __init__(self, settings: OrderingSettings) -> None:
+        super().__init__(settings)
+        self._wide = settings.variables > _MOST_VARIABLES_TO_CROSS
+        self._polishing = settings.starts is not None
         if self._wide or self._polishing:
-            self.size = setting.population or 2
+            self.size = settings.population or 2
 
     def finished(self) -> bool:
         return super().finished() or (self._polishing and self.idle_generations > 0)
@@ -46,7 +46,7 @@ class Memetic(OrderingSearch):
     def _copies_of_the_best(self) -> Genes:
         """Two neighbours change places in each, which sends its local search a different way."""
         children, rows = self.members[:1].repeat(self.size, axis=0), np.arange(self.size)
-        right = self.rng.integers(self.setting.variables, size=self.size)
+        right = self.rng.integers(self.settings.variables, size=self.size)
         left = np.maximum(right - 1, 0)
         children[rows, left], children[rows, right] = children[0, right], children[0, left]
         return children

@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bnfarm.inference.explanations import totals
-from bnfarm.inference.explanations.best import Best
 from bnfarm.inference.explanations.frontier import Frontier
 from bnfarm.inference.explanations.query import Query
 from bnfarm.inference.explanations.tree import Tree
+from bnfarm.k_best import KBest
 from bnfarm.model.network import Network, Node
 from tests.explaining import cases
 
@@ -27,7 +27,7 @@ def test_a_search_cut_into_any_slices_equals_brute_force(
     case, k, soft_limit, large_first, budget, split
 ):
     tree = Tree(Query.named(*case[:3]), soft_limit, large_first, memory=1)
-    frontier, best, ranked = Frontier([tree.root]), Best(k, len(case.over)), case.ranked()
+    frontier, best, ranked = Frontier([tree.root]), KBest(k, len(case.over)), case.ranked()
     if tree.exact:
         assert frontier.bound == pytest.approx(ranked[0])
     while frontier.bound > best.floor:
@@ -46,7 +46,7 @@ def test_one_hidden_cause_of_many_variables_costs_work_in_proportion():
         network = Network([Node("Cause", ["a", "b"], [0.4, 0.6]), *signs])
         return Tree(Query.named(network, {}, network.variables[1:]), 0, False, memory=1)
 
-    small, large, best = tree(100), tree(1000), Best(1, 1000)
+    small, large, best = tree(100), tree(1000), KBest(1, 1000)
     assert large.path_work < 11 * small.path_work
     large.explore(Frontier([large.root]), best, 10**9, True)
     assert best.top == pytest.approx(math.log(0.4) + 1000 * math.log(0.9))
@@ -57,10 +57,3 @@ def test_the_mini_bucket_bound_is_never_below_the_best(case, work):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(totals, "_MOST_MINI_BUCKET_WORK", work)
         assert totals.mini_bucket_bound(Query.named(*case[:3]), 1) > case.ranked()[0] - 1e-9
-
-
-def test_equals_are_listed_in_the_order_of_their_states_whatever_their_rounding():
-    best = Best(4, 2)
-    genes = np.array([[256, 0], [1, 1], [9, 9], [1, 0], [1, 1]], dtype=np.int16)
-    best.offer(genes, np.array([-2 + 1e-13, -2, -1, -2 - 1e-13, -2]))
-    assert best.rows()[0].tolist() == [[9, 9], [1, 0], [1, 1], [256, 0]]

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from bnfarm.errors import TooLargeError
 from bnfarm.model.network import Network, Node
 from bnfarm.search.explanations import SEARCHES
-from bnfarm.search.explanations.base import Setting
+from bnfarm.search.explanations.base import ExplanationSettings
 from bnfarm.search.explanations.eda import Eda
 from bnfarm.search.explanations.mimic import greedy_chain
 from bnfarm.search.explanations.urns import urn_model
@@ -18,7 +18,7 @@ from bnfarm.search.explanations.urns import urn_model
 
 def setting(arities, population):
     nodes = (Node(f"V{v}", list(map(str, range(n))), [1 / n] * n) for v, n in enumerate(arities))
-    return Setting(Network(nodes), {}, tuple(range(len(arities))), 1, 0, population)
+    return ExplanationSettings(Network(nodes), {}, tuple(range(len(arities))), 1, 0, population)
 
 
 class Scripted(Eda):
@@ -28,7 +28,7 @@ class Scripted(Eda):
         super().__init__(setting([30_000], 4))
         self.stream, self.learned_from = itertools.chain(script, itertools.count(1000)), []
 
-    def _random_brood(self):
+    def first_generation(self):
         return np.array([[1], [2], [3], [4]], dtype=np.int16)
 
     def _learn(self, selected):

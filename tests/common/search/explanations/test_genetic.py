@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from bnfarm.model.network import Network, Node
-from bnfarm.search.explanations.base import Setting
+from bnfarm.search.explanations.base import ExplanationSettings
 from bnfarm.search.explanations.blanket_ga import BlanketGa
 from bnfarm.search.explanations.modga import ModGa
 
@@ -25,7 +25,7 @@ def first_children(search):
 
 
 def modga(population, seed=0):
-    return ModGa(Setting(LOOSE, {}, tuple(range(12)), 1, seed, population))
+    return ModGa(ExplanationSettings(LOOSE, {}, tuple(range(12)), 1, seed, population))
 
 
 def test_modga_breeds_35_in_100_by_two_point_crossover_and_15_by_mutation():
@@ -88,7 +88,9 @@ def test_blanket_ga_exchanges_a_blanket_and_mutates_one_gene(radius, blankets):
     genes = np.array(list("ABDEFG"))
     splits, mutated = set(), 0
     for seed in range(60):
-        setting = Setting(network, {}, tuple(network.indices(genes)), 1, seed, 8, radius)
+        setting = ExplanationSettings(
+            network, {}, tuple(network.indices(genes)), 1, seed, 8, radius
+        )
         sources = first_children(BlanketGa(setting))
         assert (sources < 0).sum(axis=1).max() <= 1
         mutated += np.count_nonzero(sources < 0)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from bnfarm.inference.explanations.query import Query
 from bnfarm.model.network import Network, Node
-from bnfarm.search.explanations.base import Setting
+from bnfarm.search.explanations.base import ExplanationSettings
 from bnfarm.search.explanations.hybrid import Hybrid
 from bnfarm.search.explanations.hybrid_moves import Moves
 from tests.explaining import cases, explain, grid
@@ -18,7 +18,7 @@ def mass(result):
 @settings(max_examples=20)
 @given(cases.filter(lambda case: case.joint.size < 400), st.sampled_from([2, 30, None]))
 def test_it_asks_for_every_configuration_once_and_then_ends(case, population):
-    search, asked = Hybrid(Setting(*Query.named(*case[:3]), 5, 0, population)), []
+    search, asked = Hybrid(ExplanationSettings(*Query.named(*case[:3]), 5, 0, population)), []
     while len(genes := search.ask()):
         asked += map(tuple, genes.tolist())
         with np.errstate(divide="ignore"):

@@ -11,7 +11,7 @@ from bnfarm.jobs.loop import Runner
 from bnfarm.jobs.tasks import Answer
 from bnfarm.model.network import Network, Node
 from bnfarm.search.explanations import SEARCHES
-from bnfarm.search.explanations.base import Setting
+from bnfarm.search.explanations.base import ExplanationSettings
 
 pytestmark = pytest.mark.parametrize("name", ["ga", "umda", "mimic", "ebna", "blanket-ga"])
 
@@ -30,7 +30,9 @@ def chain(arities):
 
 def run(name, arities, fitness, budget=None, population=None, seed=0, k=5):
     """The search, and every row that it had evaluated."""
-    setting = Setting(chain(arities), {}, tuple(range(len(arities))), k, seed, population)
+    setting = ExplanationSettings(
+        chain(arities), {}, tuple(range(len(arities))), k, seed, population
+    )
     search, asked = SEARCHES[name](setting), []
 
     def evaluate(batch):
