@@ -12,6 +12,7 @@ from bnfarm.formats.networks import read_network
 from bnfarm.inference.explanations.problem import ExplanationProblem
 from bnfarm.inference.explanations.query import Query
 from bnfarm.jobs.executors import InlineExecutor
+from bnfarm.jobs.explain.messages import EVALUATE
 from bnfarm.jobs.loop import Runner
 from bnfarm.jobs.tasks import Answer
 from bnfarm.search.explanations import SEARCHES
@@ -30,7 +31,7 @@ def measure(case: dict[str, Any]) -> Iterator[str]:
 
     def run(name: str, seed: int) -> Floats:
         search = SEARCHES[name](ExplanationSettings(*query, len(proved), seed))
-        spent = Runner(executor).search(search, "evaluate", EVALUATIONS, name)
+        spent = Runner(executor).search(search, EVALUATE, None, EVALUATIONS, name).evaluations
         assert spent == EVALUATIONS
         return search.best()[1]
 

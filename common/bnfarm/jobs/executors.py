@@ -5,6 +5,7 @@ import queue
 from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextvars import copy_context
 from time import perf_counter, process_time
 
 from bnfarm.clock import stopwatch
@@ -131,7 +132,10 @@ class LocalExecutor(BlockExecutor):
         return min(self._threads, max(2, round(2 * self._busy_cores)))
 
     def submit(self, block: Batch, alone: bool) -> Timed | Future[Timed | None]:
-        return self._perform(block) if alone else self._pool.submit(self._perform, block)
+        if alone:
+            return self._perform(block)
+        # The context lets the operation ask `should_stop`.
+        return self._pool.submit(copy_context().run, self._perform, block)
 
     def close(self) -> None:
         self._pool.shutdown(wait=False, cancel_futures=True)

@@ -1,14 +1,24 @@
 """The loop that runs every job, in the calling process and in the coordinator alike."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from bnfarm.arrays import Genes
 from bnfarm.clock import stopwatch
 from bnfarm.jobs.base import Stats, TimedResult
 from bnfarm.jobs.job import PLANS, Job
+from bnfarm.jobs.operation import (
+    Evaluated,
+    FitnessOperation,
+    Operation,
+    Reply,
+    Request,
+    Shared,
+    stopping_when,
+)
 from bnfarm.jobs.tasks import Answer, Batch
 from bnfarm.search.base import Search
 
@@ -31,6 +41,12 @@ class Executor(Protocol):
         ...
 
 
+class Searched(NamedTuple):
+    evaluations: int
+    sampled: int
+    """Those whose fitness had to be estimated by sampling."""
+
+
 class Runner:
     """A plan's only way to get work done, learn that it should stop, or show progress."""
 
@@ -45,19 +61,76 @@ class Runner:
 
     def stopping(self) -> bool:
         """Whether time is up or the user has asked for the best so far. Once true, it stays so."""
-        self.stopped_early = self.stopped_early or self._should_stop()
+        if not self.stopped_early and self._should_stop():
+            self.stopped_early = True
         return self.stopped_early
 
-    def run(self, batch: Batch) -> Answer:
-        """The answer for every row, even after time is up: for setting up and finishing."""
-        return self._executor.run(batch, lambda done: True)
+    def run(
+        self,
+        operation: Operation[Shared, Request, Reply],
+        requests: Iterable[Request],
+        shared: Shared,
+    ) -> list[Reply]:
+        """The reply to every request, even after time is up: for setting up and finishing."""
+        return operation.replies(self.answer(operation.batch(requests, shared)))
 
-    def run_some(self, batch: Batch, progress: Progress, per_row: int = 1) -> Answer:
-        """The answer for every row or, if the job must stop, for the first rows.
+    def run_one(
+        self, operation: Operation[Shared, Request, Reply], request: Request, shared: Shared
+    ) -> Reply:
+        return self.run(operation, [request], shared)[0]
 
-        `progress` is where the job stands before the batch; each row adds `per_row` to it.
+    def run_some(
+        self,
+        operation: Operation[Shared, Request, Reply],
+        requests: Iterable[Request],
+        shared: Shared,
+        progress: Progress,
+        per_row: int = 1,
+    ) -> list[Reply]:
+        """The reply to every request or, if the job must stop, to the first: at least one.
+
+        `progress` is where the job stands before the batch; each request adds `per_row` to it.
         """
+        batch = operation.batch(requests, shared)
+        return operation.replies(self.answer_some(batch, progress, per_row))
 
+    def evaluate(
+        self, operation: FitnessOperation[Shared], genes: Genes, shared: Shared
+    ) -> Evaluated:
+        """The fitness of every chromosome, even after time is up."""
+        return operation.evaluated(self.answer(operation.batch(genes, shared)))
+
+    def search(
+        self,
+        search: Search,
+        operation: FitnessOperation[Shared],
+        shared: Shared,
+        budget: int | None,
+        phase: str,
+    ) -> Searched:
+        """Ask and tell until the search, the budget or the time ends."""
+        spent, sampled, best = 0, 0, None
+        while spent != budget and not (spent and self.stopping()):
+            genes = search.ask()[: None if budget is None else budget - spent]
+            if not len(genes):
+                break
+            progress = Progress(phase, spent, budget, best)
+            answer = self.answer_some(operation.batch(genes, shared), progress)
+            fitness, improved, were_sampled = operation.evaluated(answer)
+            search.tell(genes[: len(fitness)] if improved is None else improved, fitness)
+            spent += len(fitness)
+            sampled += sum(were_sampled)
+            top = float(fitness.max())
+            if top > (-np.inf if best is None else best):
+                best = top
+            self.report(Progress(phase, spent, budget, best))
+        return Searched(spent, sampled)
+
+    def answer(self, batch: Batch, go_on: Callable[[int], bool] = lambda done: True) -> Answer:
+        with stopping_when(self.stopping):
+            return self._executor.run(batch, go_on)
+
+    def answer_some(self, batch: Batch, progress: Progress, per_row: int = 1) -> Answer:
         def report(done: int) -> None:
             reached = min(progress.done + done * per_row, progress.total or sys.maxsize)
             self.report(Progress(progress.phase, reached, progress.total, progress.best))
@@ -66,28 +139,9 @@ class Runner:
             report(done)
             return not self.stopping()
 
-        answer = self._executor.run(batch, go_on)
+        answer = self.answer(batch, go_on)
         report(len(answer.values))
         return answer
-
-    def search(
-        self, search: Search, operation: str, budget: int | None, phase: str, shared: bytes = b""
-    ) -> int:
-        """Ask and tell until the search, the budget or the time ends. Returns the evaluations."""
-        spent, best = 0, None
-        while spent != budget and not (spent and self.stopping()):
-            genes = search.ask()[: None if budget is None else budget - spent]
-            if not len(genes):
-                break
-            batch = Batch(operation, genes, shared)
-            values, improved, _ = self.run_some(batch, Progress(phase, spent, budget, best))
-            search.tell(genes[: len(values)] if improved is None else improved, values)
-            spent += len(values)
-            top = float(values.max())
-            if top > (-np.inf if best is None else best):
-                best = top
-            self.report(Progress(phase, spent, budget, best))
-        return spent
 
 
 def run_job(

@@ -3,6 +3,7 @@
 import threading
 import uuid
 from concurrent.futures import Executor, Future
+from contextvars import Context
 
 from bnfarm.jobs.executors import BlockExecutor, Timed, Workbench
 from bnfarm.jobs.job import Job
@@ -35,7 +36,8 @@ def forget(key: str) -> None:
 def bnfarm_task(key: str, packed: bytes | None, block: Batch) -> Timed | None:
     """What the pool runs. None asks for the block to be sent again, with the job."""
     workbench = _kept.get(key) if packed is None else install(key, packed)
-    return None if workbench is None else workbench.perform(block)
+    # A forked process would otherwise ask `should_stop` of the job that was running at the fork.
+    return None if workbench is None else Context().run(workbench.perform, block)
 
 
 class PoolExecutor(BlockExecutor):

@@ -3,36 +3,49 @@
 A job advances in batches. An executor cuts a batch into blocks of rows as it likes, and runs them
 anywhere, any number of times. The answer for a row depends only on the job, the operation, the row
 and `shared`: never on its neighbours, on a cache or on the machine.
+
+This is the transport alone. Plans and workers use the typed operations of `operation.py`.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from bnfarm.arrays import Array, Floats, Genes
 
+_MOST_NAMED = 500
+
 
 class Batch(NamedTuple):
     operation: str
     rows: Array
-    """Integers, in two dimensions. A row is a chromosome, a range of ranks, or a run's settings."""
+    """Integers, in two dimensions. A row is a chromosome, or the bytes of a request."""
     shared: bytes = b""
     """What all the rows need and the spec does not hold. It travels with every block."""
 
     def block(self, start: int, stop: int) -> "Batch":
         return Batch(self.operation, self.rows[start:stop], self.shared)
 
+    def describe_first_row(self) -> str:
+        """For the message about a row that fails."""
+        row = self.rows[0]
+        if row.dtype == np.uint8:
+            request = row.tobytes().partition(b"\n")[0].decode(errors="replace")
+            return f"the request {request[:_MOST_NAMED]}"
+        genes = " ".join(map(str, row[:_MOST_NAMED].tolist()))
+        return f"the chromosome [{genes}{' ...' if len(row) > _MOST_NAMED else ''}]"
+
 
 class Answer(NamedTuple):
     """Each part that is present has one entry for each row of the batch."""
 
     values: Floats
-    """Fitness, as a rule. Never NaN."""
+    """The fitness of chromosomes, never NaN; zeros for requests."""
     genes: Genes | None = None
     """The improved chromosomes, from an operation with local search."""
     records: Sequence[bytes] = ()
-    """Anything else, as JSON or from `codec.pack`."""
+    """Encoded replies."""
 
     @staticmethod
     def join(parts: Sequence["Answer"]) -> "Answer":
@@ -59,5 +72,5 @@ class Answer(NamedTuple):
         return None
 
 
-Operations = Mapping[str, Callable[[Batch], Answer]]
+Operations = dict[str, Callable[[Batch], Answer]]
 """One job's operations by name, with their caches. One thread uses them at a time."""

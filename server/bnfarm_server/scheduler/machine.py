@@ -37,7 +37,6 @@ _BACKUP_SECONDS = 10.0
 # How much unused time a job can save up while it has no batch open.
 _CREDIT_SECONDS = 1.0
 _FIRST_RECHECK, _LAST_RECHECK = 10.0, 600.0
-_MOST_GENES_NAMED = 500
 
 
 class Scheduler:
@@ -359,10 +358,7 @@ class Scheduler:
 
 
 def _last_words(block: Block, worker: Worker, reason: str) -> str:
-    genes = block.batch.rows[0].tolist()
-    named = " ".join(map(str, genes[:_MOST_GENES_NAMED]))
-    more = " ..." if len(genes) > _MOST_GENES_NAMED else ""
     return (
-        f"the operation {block.batch.operation!r} failed at every attempt on the chromosome "
-        f"[{named}{more}], last on the worker {worker.name}: {reason}"
+        f"the operation {block.batch.operation!r} failed at every attempt on "
+        f"{block.batch.describe_first_row()}, last on the worker {worker.name}: {reason}"
     )

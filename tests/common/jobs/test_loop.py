@@ -10,7 +10,10 @@ from bnfarm.errors import JobFailedError
 from bnfarm.jobs import executors
 from bnfarm.jobs.executors import BlockExecutor, LocalExecutor
 from bnfarm.jobs.loop import Runner
+from bnfarm.jobs.operation import FitnessOperation
 from bnfarm.jobs.tasks import Answer, Batch
+
+DOUBLE = FitnessOperation("double", shared=None)
 
 
 class Doubling(BlockExecutor):
@@ -71,14 +74,15 @@ def test_a_malformed_answer_fails_the_job(spoil, fault):
 @pytest.mark.parametrize(("budget", "spent"), [(10, 10), (None, 30), (99, 30)])
 def test_a_search_runs_until_its_budget_or_its_space_ends(budget, spent):
     search, reports = Counting(end=30), []
-    assert Runner(Doubling(), report=reports.append).search(search, "x", budget, "p") == spent
+    runner = Runner(Doubling(), report=reports.append)
+    assert runner.search(search, DOUBLE, None, budget, "p").evaluations == spent
     assert search.told == [(row + 1, 2 * row) for row in range(spent)]
     assert reports[-1] == ("p", spent, budget, 2 * (spent - 1))
 
 
 def test_a_search_that_must_stop_at_once_still_has_a_result():
     search, runner = Counting(end=30), Runner(Doubling(), should_stop=lambda: True)
-    assert runner.search(search, "x", None, "p") == 1
+    assert runner.search(search, DOUBLE, None, None, "p").evaluations == 1
     assert search.told == [(1, 0)]
     assert runner.stopped_early
 

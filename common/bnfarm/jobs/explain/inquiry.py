@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from bnfarm.inference.explanations.query import Query
-from bnfarm.jobs.explain.messages import Report
+from bnfarm.jobs.explain.messages import EVALUATE, Report
 from bnfarm.jobs.explain.spec import ExplainSpec
 from bnfarm.jobs.loop import Runner
 from bnfarm.jobs.tasks import Batch
@@ -30,7 +30,7 @@ class Inquiry:
     def number(self, operation: str) -> float:
         """The answer of an operation that needs no rows."""
         batch = Batch(operation, np.zeros((1, 1), dtype=np.int64))
-        return float(self.runner.run(batch).values[0])
+        return float(self.runner.answer(batch).values[0])
 
     def take(self, record: bytes) -> Report:
         report = Report.from_bytes(record)
@@ -43,7 +43,7 @@ class Inquiry:
         search = SEARCHES[name](
             ExplanationSettings(*self.query, spec.k, spec.seed, spec.population, spec.radius)
         )
-        spent = self.runner.search(search, "evaluate", evaluations, name)
+        spent = self.runner.search(search, EVALUATE, None, evaluations, name).evaluations
         self.best.offer(*search.best())
         self.evaluations += spent
         if spent == self.space:

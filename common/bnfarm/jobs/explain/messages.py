@@ -8,6 +8,9 @@ import numpy as np
 from bnfarm.arrays import Floats, Genes
 from bnfarm.inference.explanations.frontier import Branch, from_arrays, to_arrays
 from bnfarm.jobs.codec import pack, unpack
+from bnfarm.jobs.operation import FitnessOperation
+
+EVALUATE = FitnessOperation("evaluate", shared=None)
 
 
 class Shape(NamedTuple):

@@ -59,7 +59,7 @@ def _enumerate(inquiry: Inquiry) -> None:
         rows = np.column_stack([starts, np.minimum(starts + size, total)])
         batch = Batch("enumerate", rows, Request(inquiry.best.floor).to_bytes())
         progress = Progress("exhaustive", done, total, inquiry.best.top)
-        records = inquiry.runner.run_some(batch, progress, per_row=size).records
+        records = inquiry.runner.answer_some(batch, progress, per_row=size).records
         for record in records:
             inquiry.take(record)
         done, ranges = int(rows[len(records) - 1, 1]), min(8 * ranges, most_ranges)

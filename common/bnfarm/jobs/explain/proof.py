@@ -85,7 +85,7 @@ class Proof:
 
     def _run(self, operation: str, rows: Sequence[tuple[int, ...]], request: Request) -> Answer:
         batch = Batch(operation, np.array(rows, dtype=np.int64), request.to_bytes())
-        return self._inquiry.runner.run_some(batch, self._progress(), per_row=0)
+        return self._inquiry.runner.answer_some(batch, self._progress(), per_row=0)
 
     def _try(self, shapes: list[Shape]) -> Effort | None:
         """Search each tree for a while. Returns the effort of the last that fits in memory."""

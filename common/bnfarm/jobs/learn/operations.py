@@ -2,28 +2,48 @@
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import partial
 
 import numpy as np
 
-from bnfarm.arrays import Array, Bools, Floats
-from bnfarm.inference.flat import Estimate
+from bnfarm.arrays import Array, Bools, Floats, Genes
 from bnfarm.jobs.base import Inputs
-from bnfarm.jobs.codec import pack, unpack
+from bnfarm.jobs.codec import Codec
 from bnfarm.jobs.executors import InlineExecutor
-from bnfarm.jobs.learn.incomplete import pack_estimate
 from bnfarm.jobs.learn.incomplete_operations import completed, incomplete_operations
-from bnfarm.jobs.learn.rows import graph_row, row_graph
-from bnfarm.jobs.learn.searches import SCOUTED_ROWS, Finder
+from bnfarm.jobs.learn.messages import (
+    BUILD_GRAPH,
+    ENUMERATE,
+    EVALUATE,
+    FIT,
+    IMPROVE,
+    INFER,
+    INFER_REVISED,
+    LIST_FAMILIES,
+    PROVE,
+    RESAMPLE,
+    SCOUT,
+    SCOUTED_ROWS,
+    Enumerated,
+    Fitted,
+    GraphRequest,
+    Imputer,
+    OrderedGraph,
+    RankRange,
+    Resampled,
+)
+from bnfarm.jobs.learn.searches import GraphSearch
 from bnfarm.jobs.learn.spec import LearnSpec
 from bnfarm.jobs.loop import Runner
-from bnfarm.jobs.tasks import Answer, Batch, Operations
+from bnfarm.jobs.operation import Evaluated
+from bnfarm.jobs.tasks import Operations
 from bnfarm.learning.exact import Families, best_graph, useful_families
 from bnfarm.learning.fit import fit_tables
 from bnfarm.learning.fitness import FITNESSES, Fitness
 from bnfarm.learning.k2 import Evaluation, OrderingProblem
 from bnfarm.learning.scores import family_scores
 from bnfarm.model.dataset import Dataset
+from bnfarm.model.graph import Graph
 from bnfarm.search.orderings.exhaustive import EnumerationSummary, orderings_in_range
 
 _KICKS_A_VARIABLE, _MOST_KICKS = 4, 1000
@@ -32,27 +52,31 @@ _ROWS_FOR_ALL_KICKS = 100_000
 # Resamples differ by far more than a longer search would gain on each.
 _RESAMPLE_EVALUATIONS = 2
 
+_IMPUTER = Codec(Imputer)
+
 
 def operations(spec: LearnSpec, inputs: Inputs) -> Operations:
     tasks = _Tasks(spec, inputs.dataset)
-    return {
-        "evaluate": partial(tasks.evaluate, revise=False),
-        "evaluate revised": partial(tasks.evaluate, revise=True),
-        "improve": tasks.improve,
-        "scout": partial(tasks.improve, most_rows=SCOUTED_ROWS),
-        "graph": partial(tasks.graph, revise=False),
-        "graph revised": partial(tasks.graph, revise=True),
-        "enumerate": tasks.enumerate,
-        "list families": tasks.list_families,
-        "prove": _prove,
-        "resample": tasks.resample,
-        "fit": tasks.fit,
-        **incomplete_operations(inputs.dataset, spec.seed),
-    }
+    return (
+        EVALUATE.bind(tasks.evaluate)
+        | IMPROVE.bind(tasks.improve)
+        | SCOUT.bind(partial(tasks.improve, most_rows=SCOUTED_ROWS))
+        | INFER.bind(partial(tasks.infer, revise=False))
+        | INFER_REVISED.bind(partial(tasks.infer, revise=True))
+        | BUILD_GRAPH.bind(tasks.build_graph)
+        | ENUMERATE.bind(tasks.enumerate)
+        | LIST_FAMILIES.bind(tasks.list_families)
+        | PROVE.bind(lambda _, families: best_graph(families))
+        | RESAMPLE.bind(tasks.resample)
+        | FIT.bind(tasks.fit)
+        | incomplete_operations(inputs.dataset, spec.seed)
+    )
 
 
 @dataclass(frozen=True)
-class _Judge:
+class _Objective:
+    """What ranks orderings: K2's score, or an inference fitness of K2's graph."""
+
     problem: OrderingProblem
     fitness: Fitness | None
 
@@ -70,81 +94,75 @@ class _Judge:
 class _Tasks:
     def __init__(self, spec: LearnSpec, data: Dataset) -> None:
         self._spec, self._data = spec, data
-        self._last_judge = lru_cache(maxsize=1)(partial(_new_judge, spec, data))
+        self._last_objective: dict[tuple[bytes, int | None], _Objective] = {}
 
-    def _judge(self, filler: bytes, most_rows: int | None = None) -> _Judge:
-        return self._last_judge(filler, most_rows)
+    def _objective(self, imputer: Imputer, most_rows: int | None = None) -> _Objective:
+        """Only the last one is kept, since its caches are large."""
+        key = _IMPUTER.encode(imputer), most_rows
+        if key not in self._last_objective:
+            self._last_objective = {key: _new_objective(self._spec, self._data, imputer, most_rows)}
+        return self._last_objective[key]
 
-    def evaluate(self, batch: Batch, revise: bool) -> Answer:
-        _, fitness, sampled = self._judge(batch.shared)(batch.rows, revise)
-        if self._spec.by_score:
-            return Answer(fitness)
-        return Answer(fitness, np.column_stack([batch.rows, sampled]).astype(np.int16))
+    def evaluate(self, orderings: Genes, imputer: Imputer) -> Evaluated:
+        return Evaluated(self._objective(imputer).problem.examine(orderings, False).scores)
 
-    def improve(self, batch: Batch, most_rows: int | None = None) -> Answer:
-        problem = self._judge(batch.shared, most_rows).problem
+    def infer(self, orderings: Genes, imputer: Imputer, revise: bool) -> Evaluated:
+        _, fitness, sampled = self._objective(imputer)(orderings, revise)
+        return Evaluated(fitness, sampled=sampled.tolist())
+
+    def improve(
+        self, orderings: Genes, imputer: Imputer, most_rows: int | None = None
+    ) -> Evaluated:
+        problem = self._objective(imputer, most_rows).problem
         kicks = min(_KICKS_A_VARIABLE * len(self._data.names), _MOST_KICKS)
         kicks = kicks * _ROWS_FOR_ALL_KICKS // max(problem.data.rows, _ROWS_FOR_ALL_KICKS)
-        improved = problem.improve(batch.rows, kicks, self._spec.seed)
-        return Answer(improved.scores, improved.orderings)
+        improved = problem.improve(orderings, kicks, self._spec.seed)
+        return Evaluated(improved.scores, improved.orderings)
 
-    def graph(self, batch: Batch, revise: bool) -> Answer:
-        problem = self._judge(batch.shared).problem
-        learned = problem.examine(batch.rows, revise)
-        records = [
-            pack(ordering=ordering, graph=graph_row(problem.graph(ordering, revise)))
-            for ordering in learned.orderings
-        ]
-        return Answer(learned.scores, records=records)
+    def build_graph(self, request: GraphRequest, imputer: Imputer) -> OrderedGraph:
+        problem = self._objective(imputer).problem
+        [ordering] = problem.examine(request.ordering[None], request.revise).orderings
+        return OrderedGraph(problem.graph(ordering, request.revise), ordering.tolist())
 
-    def enumerate(self, batch: Batch) -> Answer:
-        """A row is a range of ranks and the highest hash wanted; a value, the sampled orderings."""
-        judge, values, records = self._judge(batch.shared), [], []
-        for start, stop, highest_hash in batch.rows.tolist():
-            orderings = orderings_in_range(len(self._data.names), start, stop)
-            learned, fitness, sampled = judge(orderings, revise=False)
-            summary = EnumerationSummary.of(
-                learned.orderings, fitness, learned.graphs, highest_hash
-            )
-            values.append(sampled.sum())
-            records.append(pack(**summary._asdict()))
-        return Answer(np.array(values, dtype=np.float64), records=records)
+    def enumerate(self, ranks: RankRange, imputer: Imputer) -> Enumerated:
+        orderings = orderings_in_range(len(self._data.names), ranks.start, ranks.stop)
+        learned, fitness, sampled = self._objective(imputer)(orderings, revise=False)
+        summary = EnumerationSummary.of(
+            learned.orderings, fitness, learned.graphs, ranks.highest_hash
+        )
+        return Enumerated(summary, int(sampled.sum()))
 
-    def list_families(self, batch: Batch) -> Answer:
-        problem = self._judge(batch.shared).problem
-        lists = [np.array(useful_families(problem, child)) for [child] in batch.rows.tolist()]
-        sizes = np.array([families.shape[1] for families in lists], dtype=np.float64)
-        return Answer(sizes, records=[pack(families=families) for families in lists])
+    def list_families(self, child: int, imputer: Imputer) -> Families:
+        return useful_families(self._objective(imputer).problem, child)
 
-    def resample(self, batch: Batch) -> Answer:
-        """A whole search for each row, on cases drawn with replacement."""
-        spec, values, records = self._spec, [], []
+    def resample(self, number: int, imputer: Imputer) -> Resampled:
+        """A whole search, on cases drawn with replacement."""
+        spec = self._spec
         budget = spec.evaluations or (_RESAMPLE_EVALUATIONS if spec.search == "auto" else None)
-        for [number] in batch.rows.tolist():
-            rng = np.random.default_rng([spec.seed, number])
-            seed = int(rng.integers(2**31))
-            data = self._data.take(rng.integers(self._data.rows, size=self._data.rows))
-            if batch.shared:
-                data = completed(data, batch.shared, seed, copies=1)
-            own = spec.model_copy(update={"seed": seed, "time": None, "evaluations": budget})
-            runner = Runner(InlineExecutor(operations(own, Inputs(data=data))))
-            found = Finder(own, data, runner).find()
-            values.append(found.evaluations)
-            records.append(pack(graph=graph_row(found.graph)))
-        return Answer(np.array(values, dtype=np.float64), records=records)
+        rng = np.random.default_rng([spec.seed, number])
+        seed = int(rng.integers(2**31))
+        data = self._data.take(rng.integers(self._data.rows, size=self._data.rows))
+        if imputer is not None:
+            data = completed(data, imputer, seed, copies=1)
+        own = spec.model_copy(update={"seed": seed, "time": None, "evaluations": budget})
+        runner = Runner(InlineExecutor(operations(own, Inputs(data=data))))
+        found = GraphSearch(own, data, runner).find()
+        return Resampled(found.graph, found.evaluations)
 
-    def fit(self, batch: Batch) -> Answer:
-        spec, graphs = self._spec, list(map(row_graph, batch.rows))
-        scores = [math.fsum(family_scores(self._data, g, spec.score, spec.ess)) for g in graphs]
-        estimates = (Estimate(graph, fit_tables(self._data, graph, spec.prior)) for graph in graphs)
-        return Answer(np.array(scores), records=list(map(pack_estimate, estimates)))
+    def fit(self, graph: Graph, _: None) -> Fitted:
+        spec = self._spec
+        score = math.fsum(family_scores(self._data, graph, spec.score, spec.ess))
+        return Fitted(fit_tables(self._data, graph, spec.prior), score)
 
 
-def _new_judge(spec: LearnSpec, data: Dataset, filler: bytes, most_rows: int | None) -> _Judge:
+def _new_objective(
+    spec: LearnSpec, data: Dataset, imputer: Imputer, most_rows: int | None
+) -> _Objective:
     if most_rows is not None:
         data = data.take(np.random.default_rng(spec.seed).permutation(data.rows) < most_rows)
     # Copies of one case must not fall on both sides of an inference fitness's split.
-    cases = completed(data, filler, spec.seed, None if spec.by_score else 1) if filler else data
+    copies = None if spec.by_score else 1
+    cases = data if imputer is None else completed(data, imputer, spec.seed, copies)
     row_weight, fitness = data.rows / cases.rows, None
     if not spec.by_score:
         observe = data.indices(spec.observe)
@@ -158,9 +176,4 @@ def _new_judge(spec: LearnSpec, data: Dataset, filler: bytes, most_rows: int | N
         constraints=spec.constraints(data),
         row_weight=row_weight,
     )
-    return _Judge(problem, fitness)
-
-
-def _prove(batch: Batch) -> Answer:
-    graph = best_graph([Families(*families) for families in unpack(batch.shared).values()])
-    return Answer(np.zeros(1), records=[pack(graph=graph_row(graph))])
+    return _Objective(problem, fitness)

@@ -2,16 +2,16 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from bnfarm.jobs.base import Inputs
-from bnfarm.jobs.codec import unpack
-from bnfarm.jobs.learn.incomplete import find_filler, fit_with_gaps, unpack_estimate
-from bnfarm.jobs.learn.rows import graph_row, row_graph
-from bnfarm.jobs.learn.searches import Finder, Found
+from bnfarm.jobs.learn.incomplete import fit_with_gaps, learn_imputer
+from bnfarm.jobs.learn.messages import (
+    FIT,
+    RESAMPLE,
+    Imputer,
+)
+from bnfarm.jobs.learn.searches import Found, GraphSearch
 from bnfarm.jobs.learn.spec import ArcStrength, Column, LearnResult, LearnSpec
 from bnfarm.jobs.loop import Progress, Runner
-from bnfarm.jobs.tasks import Batch
 from bnfarm.learning.averaging import averaged_graph, count_votes
 from bnfarm.model.dataset import Dataset
 from bnfarm.model.graph import topological_order
@@ -20,15 +20,15 @@ from bnfarm.model.network import Network
 
 def plan(spec: LearnSpec, inputs: Inputs, runner: Runner) -> LearnResult:
     data = inputs.dataset
-    filler = find_filler(data, runner)
-    found = (_bootstrap if spec.bootstrap else _search)(spec, data, runner, filler)
-    if data.complete:
-        (score,), _, (record,) = runner.run(Batch("fit", graph_row(found.graph)[None]))
-        network = Network.from_graph(data, *unpack_estimate(data, record))
+    imputer = None if data.complete else learn_imputer(data, runner)
+    found = (_bootstrap if spec.bootstrap else _search)(spec, data, runner, imputer)
+    if imputer is None:
+        tables, score = runner.run_one(FIT, found.graph, None)
+        network = Network.from_graph(data, found.graph, tables)
     else:
         found = replace(found, proved=False)
         network, score = fit_with_gaps(
-            data, found.graph, filler, runner, spec.score, spec.ess, spec.prior
+            data, found.graph, imputer, runner, spec.score, spec.ess, spec.prior
         )
     return LearnResult(
         network=network,
@@ -47,14 +47,14 @@ def plan(spec: LearnSpec, inputs: Inputs, runner: Runner) -> LearnResult:
     )
 
 
-def _search(spec: LearnSpec, data: Dataset, runner: Runner, filler: bytes) -> Found:
-    return Finder(spec, data, runner, filler).find()
+def _search(spec: LearnSpec, data: Dataset, runner: Runner, imputer: Imputer) -> Found:
+    return GraphSearch(spec, data, runner, imputer).find()
 
 
-def _bootstrap(spec: LearnSpec, data: Dataset, runner: Runner, filler: bytes) -> Found:
-    batch = Batch("resample", np.arange(spec.bootstrap or 0)[:, None], filler)
-    answer = runner.run_some(batch, Progress("resampling", 0, spec.bootstrap))
-    graphs = [row_graph(unpack(record)["graph"]) for record in answer.records]
+def _bootstrap(spec: LearnSpec, data: Dataset, runner: Runner, imputer: Imputer) -> Found:
+    progress = Progress("resampling", 0, spec.bootstrap)
+    resamples = runner.run_some(RESAMPLE, range(spec.bootstrap or 0), imputer, progress)
+    graphs = [resample.graph for resample in resamples]
     constraints, names = spec.constraints(data), data.names
     graph = averaged_graph(graphs, constraints, data.arities, spec.parent_limit(data))
     strengths = []
@@ -67,7 +67,8 @@ def _bootstrap(spec: LearnSpec, data: Dataset, runner: Runner, filler: bytes) ->
             )
         )
     extras = {"resamples": len(graphs), "strengths": strengths}
-    return Found(graph, topological_order(graph), int(answer.values.sum()), extras=extras)
+    evaluations = sum(resample.evaluations for resample in resamples)
+    return Found(graph, topological_order(graph), evaluations, extras=extras)
 
 
 def _columns(data: Dataset) -> dict[str, Column]:

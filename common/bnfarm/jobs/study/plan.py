@@ -2,13 +2,14 @@
 
 import math
 import statistics
+from itertools import islice
 
 import numpy as np
 
 from bnfarm.arrays import Floats
 from bnfarm.jobs.base import Inputs
-from bnfarm.jobs.codec import unpack
 from bnfarm.jobs.loop import Progress, Runner
+from bnfarm.jobs.study.messages import REFERENCE, RUN, Run
 from bnfarm.jobs.study.spec import (
     MASSES,
     Cell,
@@ -19,16 +20,18 @@ from bnfarm.jobs.study.spec import (
     StudySpec,
     Unit,
 )
-from bnfarm.jobs.tasks import Batch
 
 _MOST_POINTS_IN_A_BATCH = 2**18
 _PERCENT_DECIMALS = 8
 
 
 def plan(spec: StudySpec, inputs: Inputs, runner: Runner) -> StudyResult:
-    experiments = Batch("reference", np.arange(len(spec.experiments))[:, None])
-    answer = runner.run_some(experiments, Progress("proving", 0, len(spec.experiments)))
-    references = [Reference.model_validate_json(record) for record in answer.records]
+    indices = range(len(spec.experiments))
+    found = runner.run_some(REFERENCE, indices, None, Progress("proving", 0, len(indices)))
+    references = [
+        Reference(experiment=experiment.name, **exact._asdict())
+        for experiment, exact in zip(spec.experiments, found, strict=False)
+    ]
 
     grid = (len(references), *spec.grid[1:])
     tallies = [
@@ -37,12 +40,12 @@ def plan(spec: StudySpec, inputs: Inputs, runner: Runner) -> StudyResult:
     ]
     done, total = 0, spec.repeats * len(tallies)
     batch_runs = _MOST_POINTS_IN_A_BATCH // len(spec.checkpoints)
+    # Repeats change slowest, so that a study that is stopped has run all its cells alike.
+    runs = map(Run._make, np.ndindex(spec.repeats, *grid))
     while done < total and not (done and runner.stopping()):
-        # Repeats change slowest, so that a study that is stopped has run all its cells alike.
-        runs = np.arange(done, min(done + batch_runs, total))
-        rows = np.stack(np.unravel_index(runs, (spec.repeats, *grid)), axis=1)
-        for record in runner.run_some(Batch("run", rows), Progress("runs", done, total)).records:
-            tallies[done % len(tallies)].add(unpack(record)["curve"])
+        progress = Progress("runs", done, total)
+        for curve in runner.run_some(RUN, islice(runs, batch_runs), None, progress):
+            tallies[done % len(tallies)].add(curve)
             done += 1
     runner.report(Progress("runs", done, total))
     cells = [tally.cell(spec.checkpoints) for tally in tallies[:done]]

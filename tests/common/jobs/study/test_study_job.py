@@ -11,8 +11,8 @@ from bnfarm.jobs.explain.spec import ExplainSpec
 from bnfarm.jobs.job import Job
 from bnfarm.jobs.loop import run_job
 from bnfarm.jobs.study import plan
-from bnfarm.jobs.study.spec import MASSES, Reference, StudyResult, StudySpec
-from bnfarm.jobs.tasks import Answer
+from bnfarm.jobs.study.messages import REFERENCE, Exact
+from bnfarm.jobs.study.spec import MASSES, StudyResult, StudySpec
 from bnfarm.model.network import Network, Node
 from tests.support import joint_table, random_network
 
@@ -95,9 +95,8 @@ def test_threads_and_batches_change_nothing(result, monkeypatch):
 )
 def test_without_a_proof_masses_are_probabilities(result, truth, p_evidence, unit):
     log_p = p_evidence and math.log(p_evidence)
-    unproved = Reference(experiment="wide", log_p_evidence=log_p, log_masses=None)
-    answer = Answer(np.zeros(1), records=[unproved.model_dump_json().encode()])
-    cell = run(study(seed=2, experiments=[WIDE]), {"reference": lambda batch: answer}).cells[0]
+    unproved = REFERENCE.bind(lambda index, _: Exact(log_p, log_masses=None))
+    cell = run(study(seed=2, experiments=[WIDE]), unproved).cells[0]
     joint = result.cells[0].mass10.mean / 100 * truth[:10].sum()
     assert cell.unit == unit
     assert cell.mass10.mean == pytest.approx(joint / (p_evidence or 1))

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from bnfarm.jobs.executors import InlineExecutor
+from bnfarm.jobs.explain.messages import EVALUATE
 from bnfarm.jobs.loop import Runner
 from bnfarm.jobs.tasks import Answer
 from bnfarm.model.network import Network, Node
@@ -41,7 +42,11 @@ def run(name, arities, fitness, budget=None, population=None, seed=0, k=5):
         asked.extend(map(tuple, batch.rows.tolist()))
         return Answer(fitness(batch.rows))
 
-    spent = Runner(InlineExecutor({"evaluate": evaluate})).search(search, "evaluate", budget, "")
+    spent = (
+        Runner(InlineExecutor({"evaluate": evaluate}))
+        .search(search, EVALUATE, None, budget, "")
+        .evaluations
+    )
     assert spent == len(asked) == len(set(asked))
     return search, asked
 

@@ -1,0 +1,115 @@
+"""What the plan of a learning job asks of its workers, and what they reply."""
+
+from typing import NamedTuple, TypeAlias
+
+from bnfarm.arrays import Floats, Genes
+from bnfarm.inference.flat import Estimate
+from bnfarm.jobs.operation import FitnessOperation, Operation
+from bnfarm.learning.exact import Families
+from bnfarm.model.graph import Graph
+from bnfarm.search.orderings.exhaustive import EnumerationSummary
+
+Imputer: TypeAlias = Estimate | None
+"""The network that missing cells are drawn from. Complete data have none."""
+
+SCOUTED_ROWS = 30_000
+
+# K2's score of each ordering; the same after local search; and that on a sample of the rows.
+EVALUATE = FitnessOperation("evaluate", shared=Imputer)
+IMPROVE = FitnessOperation("improve", shared=Imputer)
+SCOUT = FitnessOperation("scout", shared=Imputer)
+# The inference fitness of each ordering's graph, as K2 builds it or with its families revised.
+INFER = FitnessOperation("infer", shared=Imputer)
+INFER_REVISED = FitnessOperation("infer revised", shared=Imputer)
+
+
+class GraphRequest(NamedTuple):
+    ordering: Genes
+    revise: bool
+
+
+class OrderedGraph(NamedTuple):
+    graph: Graph
+    ordering: list[int]
+
+
+BUILD_GRAPH = Operation("graph", shared=Imputer, request=GraphRequest, reply=OrderedGraph)
+
+
+class RankRange(NamedTuple):
+    """Orderings by lexicographic rank."""
+
+    start: int
+    stop: int
+    highest_hash: int
+    """Graphs with a higher hash need not be listed."""
+
+
+class Enumerated(NamedTuple):
+    summary: EnumerationSummary
+    sampled: int
+    """The orderings whose fitness had to be estimated by sampling."""
+
+
+ENUMERATE = Operation("enumerate", shared=Imputer, request=RankRange, reply=Enumerated)
+
+# The exact search: each variable's useful families, and then the best graph that they make.
+LIST_FAMILIES = Operation("list families", shared=Imputer, request=int, reply=Families)
+PROVE = Operation("prove", shared=list[Families], request=None, reply=Graph)
+
+
+class Resampled(NamedTuple):
+    graph: Graph
+    evaluations: int
+
+
+RESAMPLE = Operation("resample", shared=Imputer, request=int, reply=Resampled)
+
+
+class Fitted(NamedTuple):
+    tables: list[Floats]
+    score: float
+
+
+FIT = Operation("fit", shared=None, request=Graph, reply=Fitted)
+
+
+class TooWide(NamedTuple):
+    """In this network, some row's missing cells are past exact inference."""
+
+
+class EmRound(NamedTuple):
+    """One round of structural EM."""
+
+    number: int
+    boost: int
+    """How many times over a case counts."""
+    max_parents: int
+    start: list[int]
+    """The ordering to search from."""
+
+
+class EmOutcome(NamedTuple):
+    imputer: Estimate
+    score: float
+    ordering: list[int]
+
+
+EM_ROUND = Operation("EM round", shared=Imputer, request=EmRound, reply=EmOutcome | TooWide)
+
+
+class CaseRange(NamedTuple):
+    start: int
+    stop: int
+
+
+class ExpectedCounts(NamedTuple):
+    cells: Floats
+    """The counts of all the families, end to end."""
+    log_likelihood: float
+
+
+EXPECT = Operation("expect", shared=Estimate, request=CaseRange, reply=ExpectedCounts | TooWide)
+
+# A graph's counts in the cases as the imputer completes them.
+COUNT_IMPUTED = Operation("count imputed", shared=Estimate, request=Graph, reply=list[Floats])
