@@ -17,15 +17,14 @@ import psutil
 
 from benchmarks.crowd import simulated_workers
 from benchmarks.harness import data_path, duration, network_path, print_table, ratio, timed
-from bnfarm.dask_executor import DaskExecutor
+from bnfarm.executors.blocks import BLOCK_SECONDS
+from bnfarm.executors.dask import DaskExecutor
 from bnfarm.formats.networks import read_network
 from bnfarm.formats.tables import read_table
 from bnfarm.inference.sampling import sample
 from bnfarm.jobs.base import Inputs
-from bnfarm.jobs.blocks import BLOCK_SECONDS
-from bnfarm.jobs.executors import InlineExecutor
 from bnfarm.jobs.job import SPECS, Job
-from bnfarm.jobs.loop import run_job
+from bnfarm.jobs.loop import InlineExecutor, run_job
 from bnfarm.model.dataset import Dataset
 from tests.farm_support import Cluster, family, fixed_part, in_process
 

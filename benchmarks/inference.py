@@ -11,13 +11,13 @@ import numpy as np
 import pyagrum
 
 from benchmarks.harness import data_path, duration, network_path, print_table, ratio, timed
+from bnfarm.direct.query import METHODS
+from bnfarm.executors.local import available_cores
 from bnfarm.formats.networks import read_network
 from bnfarm.formats.tables import read_table, to_pandas
 from bnfarm.inference.clique_tree import CliqueTree
 from bnfarm.inference.sampling import sample
 from bnfarm.interop import from_pyagrum, to_pyagrum
-from bnfarm.jobs.executors import available_cores
-from bnfarm.jobs.query import METHODS
 from bnfarm.learning.fitness import FITNESSES
 from bnfarm.learning.k2 import OrderingProblem
 from bnfarm.model.dataset import MISSING

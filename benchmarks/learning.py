@@ -10,9 +10,9 @@ import sys
 from functools import partial
 
 from benchmarks.harness import RSCRIPT, data_path, duration, print_table, ratio, timed
+from bnfarm.executors.local import LocalExecutor
 from bnfarm.formats.tables import read_table, to_pandas
 from bnfarm.jobs.base import Inputs
-from bnfarm.jobs.executors import LocalExecutor
 from bnfarm.jobs.job import Job
 from bnfarm.jobs.learn.spec import LearnSpec
 from bnfarm.jobs.loop import run_job

@@ -11,9 +11,8 @@ from bnfarm.arrays import Floats
 from bnfarm.formats.networks import read_network
 from bnfarm.inference.explanations.problem import ExplanationProblem
 from bnfarm.inference.explanations.query import Query
-from bnfarm.jobs.executors import InlineExecutor
 from bnfarm.jobs.explain.messages import EVALUATE
-from bnfarm.jobs.loop import Runner
+from bnfarm.jobs.loop import InlineExecutor, Runner
 from bnfarm.jobs.tasks import Answer
 from bnfarm.search.explanations import SEARCHES
 from bnfarm.search.explanations.base import ExplanationSettings

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from hypothesis import strategies as st
 
+from bnfarm.executors.local import LocalExecutor
 from bnfarm.jobs.base import Inputs
-from bnfarm.jobs.executors import LocalExecutor
 from bnfarm.jobs.explain.spec import ExplainSpec
 from bnfarm.jobs.job import Job
 from bnfarm.jobs.loop import run_job

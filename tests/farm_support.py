@@ -15,8 +15,8 @@ from contextlib import closing, suppress
 
 import psutil
 
-from bnfarm.farm import Farm
-from bnfarm.jobs.executors import LocalExecutor
+from bnfarm.client.farm import Farm
+from bnfarm.executors.local import LocalExecutor
 from bnfarm.jobs.loop import run_job
 from tests.support import BNFARM
 

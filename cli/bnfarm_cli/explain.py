@@ -3,10 +3,10 @@ from typing import Any
 
 import click
 
+from bnfarm.client.placement import Placement
+from bnfarm.client.sources import explain_job
 from bnfarm.errors import InputError
 from bnfarm.jobs.explain.spec import ExplainSpec
-from bnfarm.placement import Placement
-from bnfarm.sources import explain_job
 from bnfarm_cli.flags import (
     FILE,
     evidence_file_flag,

@@ -16,11 +16,10 @@ from bnfarm_cli.outputs import Outputs
 from bnfarm_cli.show import print_json, print_line
 
 if TYPE_CHECKING:
-    from bnfarm.farm import JobHandle
+    from bnfarm.client.farm import JobHandle
+    from bnfarm.client.placement import Placement
     from bnfarm.jobs.job import Job
     from bnfarm.jobs.loop import Progress
-    from bnfarm.model.network import Network
-    from bnfarm.placement import Placement
 
 _QUIET_SECONDS = 0.7
 _REDRAW_SECONDS = 0.2
@@ -119,9 +118,9 @@ class Delivery:
     """Runs a command's job where it was told to, and hands over the result."""
 
     def __init__(self, placement: "Placement", as_json: bool, outputs: Outputs) -> None:
-        if placement.detach and (path := next(filter(None, outputs), None)):
+        if placement.detach and outputs.paths:
             raise InputError(
-                f"a detached job cannot write {path}",
+                f"a detached job cannot write {outputs.paths[0]}",
                 "Fetch it with `bnfarm result JOB` when it ends, or leave out --detach.",
             )
         outputs.check()
@@ -145,8 +144,8 @@ class Delivery:
             print_line(handle.id)
         return None
 
-    def show(self, result: Any, reference: "Network | None" = None) -> None:
-        self._outputs.deliver(result, self._as_json, self._curve, reference)
+    def show(self, result: Any) -> None:
+        self._outputs.deliver(result, self._as_json, self._curve)
 
     def _follow(self, handle: "JobHandle") -> Any:
         tell(f"Job {handle.id} is on the farm.")
@@ -162,7 +161,7 @@ class Delivery:
             raise
 
     def _give_up(self, job: str, address: str | None) -> None:
-        from bnfarm.farm import Farm
+        from bnfarm.client.farm import Farm
 
         # A new `Farm` does not wait long for a coordinator that is down.
         handle = Farm(address, self.placement.token_file).job(job)

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from bnfarm.model import generate as recipes
-from bnfarm.sources import check_writable, write_network
+from bnfarm.saving import check_writable, write_network
 from bnfarm_cli.flags import flags, given, json_flag, output_flag
 from bnfarm_cli.show import show_written
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from bnfarm.client.farm import Farm, progress_of, raise_unless_done
 from bnfarm.errors import InputError
-from bnfarm.farm import Farm, progress_of, raise_unless_done
 from bnfarm_cli import tell
 from bnfarm_cli.flags import (
     FILE,
@@ -106,14 +106,8 @@ def result(
 ) -> None:
     """Wait for a job to end, and show its result. Ctrl-C leaves it running."""
     handle = Farm(farm, token_file).job(job)
-    for flag, path, needed in (
-        ("-o", output, "learn"),
-        ("--csv", table, "study"),
-        ("--curves", curves, "study"),
-    ):
-        if path is not None and (kind := handle.status().kind) != needed:
-            raise InputError(f"{flag} is for a job of `{needed}`, and {job} is one of `{kind}`")
-    outputs = Outputs(plot, output, table, curves)
+    paths = {"--output": output, "--csv": table, "--curves": curves}
+    outputs = Outputs.of_kind(handle.status().kind, plot, paths)
     outputs.check()
     with live_progress() as report:
         found = handle.result(report)

@@ -1,12 +1,14 @@
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
+from bnfarm.client.placement import Placement
+from bnfarm.client.sources import as_network, learn_job, with_comparison
 from bnfarm.formats.tables import TableOptions
+from bnfarm.jobs.learn.report import FILES, write_learned
 from bnfarm.jobs.learn.spec import LearnSpec
-from bnfarm.placement import Placement
-from bnfarm.sources import learn_job, with_comparison
 from bnfarm_cli.flags import FILE, flags, given, json_flag, output_flag, plot_flag
 from bnfarm_cli.follow import Delivery
 from bnfarm_cli.outputs import Outputs
@@ -36,7 +38,9 @@ def learn(
     Example: bnfarm learn cases.csv -o learned.bif
     """
     options = given(values)
-    delivery = Delivery(Placement.take(options), as_json, Outputs(plot, output))
-    job, truth = learn_job(data, options, reference, delivery.placement.detach)
-    if result := delivery.run(job):
-        delivery.show(with_comparison(result, truth), truth)
+    truth = None if reference is None else as_network(reference)
+    # A picture marks what differs from the reference.
+    network_file = FILES["--output"]._replace(write=partial(write_learned, reference=truth))
+    delivery = Delivery(Placement.take(options), as_json, Outputs(plot, (network_file, output)))
+    if result := delivery.run(learn_job(data, options, truth, delivery.placement.detach)):
+        delivery.show(with_comparison(result, truth))

@@ -5,8 +5,9 @@ from typing import Any
 
 import click
 
-from bnfarm.jobs.sample import SampleSpec
-from bnfarm.sources import as_network, check_writable, write_network
+from bnfarm.client.sources import as_network
+from bnfarm.direct.sample import SampleSpec
+from bnfarm.saving import check_writable, write_network
 from bnfarm_cli.flags import FILE, flags, given, json_flag, output_flag
 from bnfarm_cli.show import show_result, show_written
 
@@ -19,7 +20,8 @@ from bnfarm_cli.show import show_result, show_written
 def convert(source: Path, target: Path, reference: Path | None, as_json: bool) -> None:
     """Save a network in the format that the suffix of OUT names; .svg draws it."""
     check_writable(target)
-    write_network(as_network(source), target, reference=reference and as_network(reference))
+    truth = None if reference is None else as_network(reference)
+    write_network(as_network(source), target, reference=truth)
     show_written(target, as_json)
 
 

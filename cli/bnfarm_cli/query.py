@@ -3,9 +3,9 @@ from typing import Any
 
 import click
 
-from bnfarm.jobs.query import QuerySpec, run_query
-from bnfarm.placement import Cores
-from bnfarm.sources import as_network
+from bnfarm.client.placement import Cores
+from bnfarm.client.sources import as_network
+from bnfarm.direct.query import QuerySpec, run_query
 from bnfarm_cli.flags import FILE, evidence_file_flag, flags, given, json_flag, with_evidence_file
 from bnfarm_cli.show import show_result
 

@@ -4,8 +4,8 @@ from typing import Any
 import click
 
 import bnfarm
+from bnfarm.direct.score import ScoreSpec
 from bnfarm.formats.tables import TableOptions
-from bnfarm.jobs.learn.spec import ScoreSpec
 from bnfarm_cli.flags import FILE, flags, given, json_flag
 from bnfarm_cli.show import show_result
 

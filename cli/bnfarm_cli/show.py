@@ -23,9 +23,11 @@ def show_result(result: "Result", as_json: bool) -> None:
     if as_json:
         click.echo(result.public_json().encode())
         return
-    from bnfarm_cli.reports import REPORTS
-
-    REPORTS[type(result).__name__](result)
+    for part in result.report():
+        if isinstance(part, str):
+            print_line(part)
+        else:
+            print_table(*part)
 
 
 def show_written(path: Path, as_json: bool) -> None:

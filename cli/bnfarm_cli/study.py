@@ -3,8 +3,8 @@ from typing import Any
 
 import click
 
+from bnfarm.client.placement import Placement
 from bnfarm.jobs.study.file import read_study
-from bnfarm.placement import Placement
 from bnfarm_cli.flags import FILE, curves_flag, flags, given, json_flag, plot_flag, table_flag
 from bnfarm_cli.follow import Delivery
 from bnfarm_cli.outputs import Outputs
@@ -27,7 +27,7 @@ def study(
 ) -> None:
     """Run a grid of explanation searches, population sizes and repeats, and tabulate the
     probability mass that each finds. examples/study.toml shows the file."""
-    outputs = Outputs(plot, table=table, curves=curves)
+    outputs = Outputs.of_kind("study", plot, {"--csv": table, "--curves": curves})
     delivery = Delivery(Placement(**given(values)), as_json, outputs)
     if result := delivery.run(read_study(spec)):
         delivery.show(result)

@@ -7,22 +7,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 _NAMES_BY_MODULE = {
-    "api": "BnfarmError Comparison Dataset ExplainResult FarmError InputError InputWarning "
-    "JobFailedError Network Node Progress QueryResult StudyResult TooLargeError compare explain "
+    "api.networks": "BnfarmError Comparison Dataset ExplainResult FarmError "
+    "InputError InputWarning JobFailedError Network Node "
+    "Progress QueryResult StudyResult TooLargeError compare explain "
     "from_networkx from_pgmpy from_pyagrum generate query read_network sample study to_networkx "
     "to_pgmpy to_pyagrum write_network",
-    "evaluators": "ExplanationProblem OrderingProblem",
-    "farm": "Farm JobHandle",
-    "table_api": "LearnResult ScoreResult learn read_data score to_pandas to_polars write_data",
+    "api.evaluators": "ExplanationProblem OrderingProblem",
+    "client.farm": "Farm JobHandle",
+    "api.tables": "LearnResult ScoreResult learn read_data score to_pandas to_polars write_data",
 }
 _HOMES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}
 
 if TYPE_CHECKING:
-    from bnfarm.api import *  # noqa: F403
-    from bnfarm.evaluators import *  # noqa: F403
-    from bnfarm.farm import Farm as Farm
-    from bnfarm.farm import JobHandle as JobHandle
-    from bnfarm.table_api import *  # noqa: F403
+    from bnfarm.api.evaluators import *  # noqa: F403
+    from bnfarm.api.networks import *  # noqa: F403
+    from bnfarm.api.tables import *  # noqa: F403
+    from bnfarm.client.farm import Farm as Farm
+    from bnfarm.client.farm import JobHandle as JobHandle
 else:
     __all__ = sorted(_HOMES)
 

@@ -1,8 +1,23 @@
 """The base of all that a command prints and a function returns."""
 
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel
+
+
+class ReportTable(NamedTuple):
+    header: Sequence[str]
+    rows: Iterable[Sequence[object]]
+    """Numbers stay numbers, so that whoever shows them can round and align them."""
+
+
+Report = Iterator[str | ReportTable]
+"""A result for people: lines of text, and tables."""
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 class Result(BaseModel, frozen=True, defer_build=True):
@@ -10,6 +25,10 @@ class Result(BaseModel, frozen=True, defer_build=True):
 
     def records(self) -> list[dict[str, Any]]:
         """The heart of the result as the rows of one table."""
+        raise NotImplementedError
+
+    def report(self) -> Report:
+        """What a command prints without `--json`."""
         raise NotImplementedError
 
     def public_json(self) -> str:

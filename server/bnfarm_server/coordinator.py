@@ -13,7 +13,7 @@ from typing import TypeVar
 import structlog
 
 from bnfarm.errors import BnfarmError, FarmError, InputError
-from bnfarm.jobs.base import TimedResult
+from bnfarm.jobs.base import JobResult
 from bnfarm.jobs.job import RESULTS, Job
 from bnfarm.wire.limits import MAX_UNFINISHED_JOBS
 from bnfarm.wire.status import CurvePoint, JobStatus, WorkerStatus
@@ -168,7 +168,7 @@ class Coordinator:
         run = self._runs.get(job_id)
         return run.curve if run else self.store.curve(job_id)
 
-    def result(self, job_id: str) -> TimedResult | None:
+    def result(self, job_id: str) -> JobResult | None:
         status = self.status(job_id)
         if status.state != "done":
             return None

@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from bnfarm.jobs.base import TimedResult
+from bnfarm.jobs.base import JobResult
 from bnfarm.wire.status import CurvePoint, JobStatus, WorkerStatus
 
 __all__ = ["CurvePoint", "JobStatus", "Overview", "WorkerStatus"]
@@ -26,6 +26,6 @@ class Overview(Protocol):
         """The best fitness over time, thinned to a few hundred points."""
         ...
 
-    def result(self, job_id: str) -> TimedResult | None:
+    def result(self, job_id: str) -> JobResult | None:
         """None unless the job is done."""
         ...

@@ -7,7 +7,7 @@ from queue import Empty
 
 from bnfarm.clock import stopwatch
 from bnfarm.errors import JobFailedError
-from bnfarm.jobs.base import TimedResult
+from bnfarm.jobs.base import JobResult
 from bnfarm.jobs.job import Job
 from bnfarm.jobs.loop import Progress, run_job
 from bnfarm.jobs.tasks import Answer, Batch
@@ -37,7 +37,7 @@ class Run:
         self._seconds = 0.0
         self._since_counted = stopwatch()
 
-    def execute(self) -> TimedResult:
+    def execute(self) -> JobResult:
         """Blocks until the job ends."""
         job = Job.from_bytes(self._store.content(self._id, INPUT))
         self._since_counted = stopwatch()

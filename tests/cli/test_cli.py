@@ -157,8 +157,9 @@ def test_ctrl_c_gives_the_best_so_far(run):
         ("import bnfarm_cli.jobs", {"numba", "pyarrow"}),
         (f"import bnfarm; bnfarm.read_network({str(ASIA)!r})", {"numba", "pyarrow", "grpc"}),
         (
-            "import bnfarm_cli.learn, bnfarm_cli.explain, bnfarm.farm, bnfarm.sources as s;"
-            "s.learn_job('cases.csv', {}, None, False)[0].to_bytes();"
+            "import bnfarm_cli.learn, bnfarm_cli.explain, bnfarm.client.farm;"
+            "import bnfarm.client.sources as s;"
+            "s.learn_job('cases.csv', {}, None, False).to_bytes();"
             f"s.explain_job({str(ASIA)!r}, {{}}).to_bytes()",
             {"numba", "pandas"},
         ),

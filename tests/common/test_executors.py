@@ -9,7 +9,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 import bnfarm
-from bnfarm.jobs import pool
+from bnfarm.executors import pool
 from tests.farm_support import fixed_part
 from tests.support import ASIA, BNFARM
 

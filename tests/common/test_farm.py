@@ -11,8 +11,8 @@ from functools import partial
 import numpy as np
 import pytest
 
+from bnfarm.client.farm import Farm
 from bnfarm.errors import FarmError, InputError, JobFailedError
-from bnfarm.farm import Farm
 from bnfarm.formats.networks import read_network
 from bnfarm.jobs.base import Inputs
 from bnfarm.jobs.job import SPECS, Job

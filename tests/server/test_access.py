@@ -14,8 +14,8 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
 
+from bnfarm.client.farm import Farm
 from bnfarm.errors import FarmError, InputError
-from bnfarm.farm import Farm
 from bnfarm.wire import discovery
 from bnfarm.wire import farm_pb2 as pb
 from bnfarm.wire.address import Address

@@ -11,7 +11,7 @@ from typing import NoReturn
 
 from bnfarm.clock import work_clock
 from bnfarm.errors import InputError
-from bnfarm.jobs.executors import Timed, perform
+from bnfarm.executors.local import Timed, perform
 from bnfarm.jobs.job import Job
 from bnfarm.jobs.tasks import Operations
 from bnfarm.wire import farm_pb2 as pb

@@ -4,12 +4,12 @@ import asyncio
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from bnfarm.client.placement import Placement
+from bnfarm.client.sources import explain_job
+from bnfarm.direct.query import QuerySpec, run_query
 from bnfarm.errors import InputError, TooLargeError
-from bnfarm.jobs.base import TimedResult
-from bnfarm.jobs.query import QuerySpec, run_query
+from bnfarm.jobs.base import JobResult
 from bnfarm.model.network import Network
-from bnfarm.placement import Placement
-from bnfarm.sources import explain_job
 
 EXPLAIN_SECONDS = 10
 SAMPLES = 50_000
@@ -43,7 +43,7 @@ class Answers:
     async def posterior(self, network: Network, evidence: dict[str, str]) -> dict[str, Any]:
         return await self._posteriors.run(lambda _: _posterior(network, evidence))
 
-    async def explain(self, network: Network, options: dict[str, Any]) -> TimedResult:
+    async def explain(self, network: Network, options: dict[str, Any]) -> JobResult:
         job = explain_job(network, options | {"time": EXPLAIN_SECONDS})
         # One core, so that the others are free for the bars.
         here = Placement(workers=1)

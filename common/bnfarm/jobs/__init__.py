@@ -1,1 +1,1 @@
-"""Specs, results, pure tasks and the loop that runs every job."""
+"""What all jobs have in common, and a package for each kind."""

@@ -4,9 +4,10 @@ An option is declared once, as a field of a spec. The CLI makes its flags and he
 the Python API takes them as keywords, and the farm sends and stores them as JSON.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, NamedTuple
 
 from pydantic import (
     BaseModel,
@@ -16,10 +17,14 @@ from pydantic import (
 )
 
 from bnfarm.errors import InputError
+from bnfarm.formats.files import check_destination
+from bnfarm.jobs.kinds import part_of_each_kind
 from bnfarm.model.dataset import Dataset
+from bnfarm.model.graph import Arc
 from bnfarm.model.network import Network, Node
 from bnfarm.options import Options, Seed
-from bnfarm.results import Result
+from bnfarm.registry import Registry
+from bnfarm.results import Report, Result, counted
 
 MAX_EVALUATIONS = 50_000_000
 MAX_POPULATION = 100_000
@@ -85,9 +90,43 @@ class Stats(BaseModel, frozen=True, defer_build=True):
     seconds: float = 0.0
     stopped_early: bool = False
 
+    def effort(self, count: int, noun: str = "evaluation") -> str:
+        """The last line of a report."""
+        early = ", stopped early" if self.stopped_early else ""
+        return f"{counted(count, noun)} in {self.seconds:.3g} s{early}."
+
 
 class TimedResult(Result, frozen=True):
     stats: Stats = Stats()
+
+
+class JobResult(TimedResult, frozen=True):
+    kind: ClassVar[str]
+
+    def report(self) -> Report:
+        return _REPORTS[self.kind](self)
+
+    def preview(self) -> dict[str, Any]:
+        """As much of the result as the dashboard shows."""
+        return _PREVIEWS[self.kind](self)
+
+    def found_network(self) -> tuple[Network, dict[Arc, float]] | None:
+        """The network that the job made, if it makes one, with any strengths of its arcs."""
+        return None
+
+
+class ResultFile(NamedTuple):
+    """A file that the results of some kind of job can be saved as."""
+
+    write: Callable[[Any, Path], None]
+    check: Callable[[Path], None] = check_destination
+    """Refuses before the job what `write` would refuse after it."""
+
+
+_REPORTS: Registry[Callable[[Any], Report]] = part_of_each_kind("report:report")
+_PREVIEWS: Registry[Callable[[Any], dict[str, Any]]] = part_of_each_kind("report:preview")
+FILES: Registry[dict[str, ResultFile]] = part_of_each_kind("report:FILES")
+"""For each kind of job, its files by their flags."""
 
 
 def network_to_json(network: Network) -> dict[str, Any]:

@@ -3,40 +3,29 @@
 import json
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from bnfarm.errors import InputError
 from bnfarm.jobs.base import (
     Inputs,
+    JobResult,
     JobSpec,
-    TimedResult,
     network_from_json,
     network_to_json,
 )
 from bnfarm.jobs.codec import pack, unpack
+from bnfarm.jobs.kinds import part_of_each_kind
 from bnfarm.jobs.tasks import Operations
 from bnfarm.model.dataset import ColumnNote, Dataset
 from bnfarm.registry import Registry
 
-if TYPE_CHECKING:
-    from bnfarm.jobs.loop import Runner
-
-# Each kind is a package: `spec` (no Numba), `plan` (holds the population, evaluates nothing)
-# and `operations` (the pure tasks).
-KINDS = ("learn", "explain", "study")
-
-
-def _parts(place: str) -> Registry[Any]:
-    places = {kind: f"{__package__}.{kind}.{place.format(kind.title())}" for kind in KINDS}
-    return Registry("kind of job", places)
-
-
-SPECS: Registry[type[JobSpec]] = _parts("spec:{}Spec")
-RESULTS: Registry[type[TimedResult]] = _parts("spec:{}Result")
-PLANS: Registry[Callable[[Any, Inputs, "Runner"], TimedResult]] = _parts("plan:plan")
-OPERATIONS: Registry[Callable[[Any, Inputs], Operations]] = _parts("operations:operations")
+SPECS: Registry[type[JobSpec]] = part_of_each_kind("spec:{}Spec")
+RESULTS: Registry[type[JobResult]] = part_of_each_kind("spec:{}Result")
+OPERATIONS: Registry[Callable[[Any, Inputs], Operations]] = part_of_each_kind(
+    "operations:operations"
+)
 
 
 @dataclass(frozen=True)

@@ -2,14 +2,15 @@
 
 import sys
 from collections.abc import Callable, Iterable
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from bnfarm.arrays import Genes
 from bnfarm.clock import stopwatch
-from bnfarm.jobs.base import Stats, TimedResult
-from bnfarm.jobs.job import PLANS, Job
+from bnfarm.jobs.base import Inputs, JobResult, Stats
+from bnfarm.jobs.job import Job
+from bnfarm.jobs.kinds import part_of_each_kind
 from bnfarm.jobs.operation import (
     Evaluated,
     FitnessOperation,
@@ -19,7 +20,8 @@ from bnfarm.jobs.operation import (
     Shared,
     stopping_when,
 )
-from bnfarm.jobs.tasks import Answer, Batch
+from bnfarm.jobs.tasks import Answer, Batch, Operations
+from bnfarm.registry import Registry
 from bnfarm.search.base import Search
 
 
@@ -39,6 +41,16 @@ class Executor(Protocol):
         are cut, and the answer is for the first rows only: at least one.
         """
         ...
+
+
+class InlineExecutor:
+    """Runs each batch whole. A task uses it to run a search of its own."""
+
+    def __init__(self, operations: Operations) -> None:
+        self._operations = operations
+
+    def run(self, batch: Batch, go_on: Callable[[int], bool]) -> Answer:
+        return self._operations[batch.operation](batch)
 
 
 class Searched(NamedTuple):
@@ -144,6 +156,9 @@ class Runner:
         return answer
 
 
+PLANS: Registry[Callable[[Any, Inputs, Runner], JobResult]] = part_of_each_kind("plan:plan")
+
+
 def run_job(
     job: Job,
     executor: Executor,
@@ -151,7 +166,7 @@ def run_job(
     report: Callable[[Progress], None] = lambda progress: None,
     interrupted: Callable[[], bool] = lambda: False,
     elapsed: Callable[[], float] | None = None,
-) -> TimedResult:
+) -> JobResult:
     """Run a job to its end. Given the same answers, it sends the same batches in the same order."""
     plan, limit = PLANS[job.spec.kind], job.spec.time
     seconds = elapsed or stopwatch()

@@ -6,7 +6,7 @@ from bnfarm.errors import InputError, listing
 from bnfarm.model.domain import Domain
 from bnfarm.model.graph import Arc, Graph, named_arcs, topological_order
 from bnfarm.model.network import Network
-from bnfarm.results import Result
+from bnfarm.results import Report, Result
 
 
 class Comparison(Result, frozen=True):
@@ -18,6 +18,12 @@ class Comparison(Result, frozen=True):
     """Arcs of the network, as it has them, that run the other way in the reference."""
     shd: int
     """The structural Hamming distance between the two equivalence classes."""
+
+    def report(self) -> Report:
+        for kind in ("missing", "added", "reversed"):
+            arcs = [f"{parent} -> {child}" for parent, child in getattr(self, kind)]
+            yield f"{len(arcs)} {kind}{': ' if arcs else ''}{', '.join(arcs)}"
+        yield f"SHD {self.shd} between the equivalence classes."
 
     def records(self) -> list[dict[str, Any]]:
         return [

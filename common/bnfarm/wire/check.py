@@ -3,10 +3,9 @@
 import numpy as np
 
 from bnfarm.jobs.base import Inputs
-from bnfarm.jobs.executors import InlineExecutor
 from bnfarm.jobs.explain.spec import ExplainSpec
 from bnfarm.jobs.job import Job
-from bnfarm.jobs.loop import run_job
+from bnfarm.jobs.loop import InlineExecutor, run_job
 from bnfarm.jobs.tasks import Answer
 from bnfarm.model.network import Network, Node
 

@@ -7,22 +7,16 @@ from typing import Any
 
 from aiohttp import web
 
-from bnfarm.drawing import network_svg
-from bnfarm.errors import InputError, TooLargeError
-from bnfarm.jobs.base import TimedResult
-from bnfarm.jobs.explain.spec import ExplainResult
-from bnfarm.jobs.learn.spec import LearnResult
-from bnfarm.jobs.study.spec import StudyResult
+from bnfarm.errors import InputError
+from bnfarm.jobs.base import JobResult
 from bnfarm.web.app import json_reply, page_app
 from bnfarm.web.downloads import NETWORK_FORMATS, download, network_download
 from bnfarm.web.guard import Guard
 from bnfarm_server.overview import Overview
 
-_MOST_EXPLANATIONS = 100
-
 
 def dashboard_app(overview: Overview, guard: Guard) -> web.Application:
-    def result_of(job: str) -> TimedResult:
+    def result_of(job: str) -> JobResult:
         if (result := overview.result(job)) is None:
             raise InputError(f"the job {job} has no result")
         return result
@@ -49,28 +43,15 @@ def dashboard_app(overview: Overview, guard: Guard) -> web.Application:
     return app
 
 
-def _shown(result: TimedResult) -> dict[str, Any]:
-    """As much of a result as the page shows."""
-    shown: dict[str, Any] = {"formats": ["json"], "stopped_early": result.stats.stopped_early}
-    if isinstance(result, LearnResult):
-        shown |= result.model_dump(include={"score", "rows", "proved"})
-        shown |= {"formats": [*NETWORK_FORMATS, "json"], "arcs": len(result.arcs)}
-        try:
-            shown["svg"] = network_svg(result.network, strengths=result.strength_of_arcs)
-        except TooLargeError as error:
-            shown["not_drawn"] = str(error)
-    elif isinstance(result, ExplainResult):
-        shown |= result.model_dump(include={"proved", "log_p_evidence"})
-        shown["explanations"] = result.explanations[:_MOST_EXPLANATIONS]
-        shown["total"] = len(result.explanations)
-    elif isinstance(result, StudyResult):
-        shown["cells"] = [cell.model_dump(exclude={"curve"}) for cell in result.best_cells()]
-    return shown
+def _shown(result: JobResult) -> dict[str, Any]:
+    formats = [*(NETWORK_FORMATS if result.found_network() else ()), "json"]
+    return result.preview() | {"formats": formats, "stopped_early": result.stats.stopped_early}
 
 
-def _file(result: TimedResult, stem: str, format: str) -> web.Response:
+def _file(result: JobResult, stem: str, format: str) -> web.Response:
     if format == "json":
         return download(f"{stem}.json", result.public_json())
-    if not isinstance(result, LearnResult):
+    if (found := result.found_network()) is None:
         raise InputError("this job's result is not a network", "Download it as JSON.")
-    return network_download(result.network, stem, format, strengths=result.strength_of_arcs)
+    network, strengths = found
+    return network_download(network, stem, format, strengths=strengths)

@@ -16,7 +16,7 @@ from collections import deque
 from typing import assert_never
 
 from bnfarm.errors import BnfarmError, JobFailedError
-from bnfarm.jobs.blocks import BLOCK_SECONDS
+from bnfarm.executors.blocks import BLOCK_SECONDS
 from bnfarm.wire.check import passes_check
 from bnfarm.wire.limits import TASK_TIMEOUT, WARMING_SECONDS
 from bnfarm_server.scheduler import messages as m

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from bnfarm.errors import BnfarmError
-from bnfarm.jobs.blocks import Round
+from bnfarm.executors.blocks import SplitBatch
 from bnfarm.jobs.tasks import Answer, Batch
 
 
@@ -116,7 +116,7 @@ class Commit(NamedTuple):
 
 class Finish(NamedTuple):
     job: str
-    round: Round
+    round: SplitBatch
 
 
 class Fail(NamedTuple):

@@ -5,7 +5,7 @@ from collections import defaultdict, deque
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from bnfarm.jobs.blocks import BLOCK_SECONDS, MAX_BLOCK_BYTES, Pace, Round
+from bnfarm.executors.blocks import BLOCK_SECONDS, Pace, SplitBatch
 from bnfarm.jobs.tasks import Answer, Batch
 from bnfarm.wire.limits import HEARTBEAT_SECONDS
 from bnfarm.wire.status import WorkerState, WorkerStatus
@@ -169,7 +169,7 @@ class Work:
     paces: dict[str, Pace] = field(
         default_factory=lambda: defaultdict(lambda: Pace(_SHORTEST_BLOCK))
     )
-    round: Round | None = None
+    round: SplitBatch | None = None
     stopping: bool = False
     blocks: dict[int, Block] = field(default_factory=dict)
     """Those that are cut and not settled, by their first row."""
@@ -181,7 +181,7 @@ class Work:
 
     def open(self, batch: Batch, known: Mapping[int, Answer]) -> None:
         """Start a round. The gaps between the known blocks were in flight, and run first."""
-        self.round, self.stopping, self._wave_room = Round(batch), False, 0.0
+        self.round, self.stopping, self._wave_room = SplitBatch(batch), False, 0.0
         widest = max((len(answer.values) for answer in known.values()), default=1)
         for start, answer in sorted(known.items()):
             self.retry_rows(batch, self.round.cut_rows, start, widest)
@@ -216,7 +216,7 @@ class Work:
     def cut(self, capacity: float, slowness: float) -> Block:
         """The next block, for a slot of this slowness. The job has `capacity` of the fastest."""
         assert self.round is not None
-        batch, start, left = self.round.batch, self.round.cut_rows, self.round.left
+        batch, left = self.round.batch, self.round.left
         pace = self.paces[batch.operation]
         if pace.row_seconds is not None and self._wave_room < 0.5 / slowness:
             self._plan_wave(left, pace.row_seconds, capacity)
@@ -224,9 +224,8 @@ class Work:
         # Rounding up leaves no crumb for another wave, but costs a slow slot too much.
         rounded = math.ceil if slowness < 2 else math.floor
         wanted = min(max(1, rounded(self._wave_rows / slowness)), left)
-        fitting = max(1, MAX_BLOCK_BYTES // max(1, batch.rows[0].nbytes))
-        self.round.cut_rows += min(pace.block_rows(wanted, slots=1), fitting)
-        self.blocks[start] = Block(self, start, batch.block(start, self.round.cut_rows))
+        start, rows = self.round.cut(pace.block_rows(wanted, slots=1))
+        self.blocks[start] = Block(self, start, rows)
         return self.blocks[start]
 
     def _plan_wave(self, left: int, row_seconds: float, capacity: float) -> None:

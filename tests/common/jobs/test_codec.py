@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 import bnfarm
+from bnfarm.client.sources import learn_job
 from bnfarm.errors import InputError
 from bnfarm.jobs.codec import pack, unpack
 from bnfarm.jobs.job import Job
-from bnfarm.sources import learn_job
 from tests.support import ASIA
 
 
@@ -32,6 +32,6 @@ def test_arrays_keep_their_type_shape_and_values():
     ],
 )
 def test_a_damaged_job_is_refused(spoil):
-    job, _ = learn_job(bnfarm.sample(ASIA, 10), {}, None, detach=False)
+    job = learn_job(bnfarm.sample(ASIA, 10), {}, None, detach=False)
     with pytest.raises(InputError, match="cannot be decoded"):
         Job.from_bytes(spoil(job.to_bytes()))

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bnfarm.errors import InputError, TooLargeError
+from bnfarm.executors.local import LocalExecutor
 from bnfarm.formats.networks import read_network
 from bnfarm.formats.tables import read_table
 from bnfarm.jobs.base import Inputs
-from bnfarm.jobs.executors import LocalExecutor
 from bnfarm.jobs.job import Job
 from bnfarm.jobs.learn.spec import LearnResult, LearnSpec
 from bnfarm.jobs.loop import run_job

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bnfarm.errors import JobFailedError
-from bnfarm.jobs import executors
-from bnfarm.jobs.executors import BlockExecutor, LocalExecutor
+from bnfarm.executors import local
+from bnfarm.executors.local import BlockExecutor, LocalExecutor
 from bnfarm.jobs.loop import Runner
 from bnfarm.jobs.operation import FitnessOperation
 from bnfarm.jobs.tasks import Answer, Batch
@@ -90,8 +90,8 @@ def test_a_search_that_must_stop_at_once_still_has_a_result():
 @pytest.mark.parametrize(("most_cores", "threads"), [(0.2, 2), (1.0, 2), (2.0, 4), (64.0, 16)])
 def test_threads_are_added_only_while_they_keep_cores_busy(monkeypatch, most_cores, threads):
     clock = SimpleNamespace(wall=0.0, cpu=0.0)
-    monkeypatch.setattr(executors, "perf_counter", lambda: clock.wall)
-    monkeypatch.setattr(executors, "process_time", lambda: clock.cpu)
+    monkeypatch.setattr(local, "perf_counter", lambda: clock.wall)
+    monkeypatch.setattr(local, "process_time", lambda: clock.cpu)
     executor = LocalExecutor(SimpleNamespace(operations=dict), threads=16)
     for _ in range(5):
         clock.cpu += min(executor.slots(), most_cores)

@@ -11,10 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bnfarm.arrays import Floats, Genes
-from bnfarm.jobs import pool
+from bnfarm.executors import pool
+from bnfarm.executors.local import LoadedJob, LocalExecutor
 from bnfarm.jobs.codec import Codec
-from bnfarm.jobs.executors import InlineExecutor, LocalExecutor, Workbench
-from bnfarm.jobs.loop import Progress, Runner
+from bnfarm.jobs.loop import InlineExecutor, Progress, Runner
 from bnfarm.jobs.operation import (
     Evaluated,
     FitnessOperation,
@@ -111,7 +111,7 @@ def test_an_operation_in_this_process_hears_that_the_job_is_stopped(threads, sto
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_a_forked_pool_does_not_inherit_a_stop(monkeypatch):
-    monkeypatch.setitem(pool._kept, "job", Workbench(ASKING_JOB))
+    monkeypatch.setitem(pool._kept, "job", LoadedJob(ASKING_JOB))
     with (
         stopping_when(lambda: True),
         ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as processes,

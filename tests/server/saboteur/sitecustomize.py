@@ -16,9 +16,10 @@ from pathlib import Path
 
 def sabotage(control):
     from bnfarm.clock import work_clock
-    from bnfarm.jobs import executors
+    from bnfarm.executors import local
+    from bnfarm.jobs.loop import InlineExecutor
 
-    perform, run_inline = executors.perform, executors.InlineExecutor.run
+    perform, run_inline = local.perform, InlineExecutor.run
 
     def orders():
         return json.loads(control.read_text())
@@ -51,7 +52,7 @@ def sabotage(control):
             raise OSError("a library is missing")
         return run_inline(self, batch, go_on)
 
-    executors.perform, executors.InlineExecutor.run = sabotaged_perform, sabotaged_inline
+    local.perform, InlineExecutor.run = sabotaged_perform, sabotaged_inline
 
 
 if "bnfarm_worker.compute" in sys.orig_argv:

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from bnfarm.errors import TooLargeError
 from bnfarm.inference.explanations import DEFAULT_MEMORY
 from bnfarm.inference.explanations.query import Query
-from bnfarm.jobs.base import Inputs, SearchSpec, TimedResult
+from bnfarm.jobs.base import Inputs, JobResult, SearchSpec
 from bnfarm.options import Names, OneOf
 from bnfarm.search.explanations import SEARCHES
 
@@ -71,7 +71,9 @@ class Explanation(BaseModel, frozen=True, defer_build=True):
     """p(x | e), unless p(e) is out of reach."""
 
 
-class ExplainResult(TimedResult, frozen=True):
+class ExplainResult(JobResult, frozen=True):
+    kind: ClassVar[str] = "explain"
+
     log_p_evidence: float | None
     """None if it cannot be worked out within the memory limit."""
     explanations: list[Explanation]

@@ -9,7 +9,6 @@ import numpy as np
 from bnfarm.arrays import Array, Bools, Floats, Genes
 from bnfarm.jobs.base import Inputs
 from bnfarm.jobs.codec import Codec
-from bnfarm.jobs.executors import InlineExecutor
 from bnfarm.jobs.learn.incomplete_operations import completed, incomplete_operations
 from bnfarm.jobs.learn.messages import (
     BUILD_GRAPH,
@@ -34,7 +33,7 @@ from bnfarm.jobs.learn.messages import (
 )
 from bnfarm.jobs.learn.searches import GraphSearch
 from bnfarm.jobs.learn.spec import LearnSpec
-from bnfarm.jobs.loop import Runner
+from bnfarm.jobs.loop import InlineExecutor, Runner
 from bnfarm.jobs.operation import Evaluated
 from bnfarm.jobs.tasks import Operations
 from bnfarm.learning.exact import Families, best_graph, useful_families

@@ -1,11 +1,11 @@
-"""The options and results of learning a network, and of scoring one."""
+"""The options and results of learning a network."""
 
 from typing import Annotated, Any, ClassVar
 
 from pydantic import BaseModel, Field
 
 from bnfarm.errors import InputError, listing
-from bnfarm.jobs.base import Inputs, NetworkField, SearchSpec, TimedResult
+from bnfarm.jobs.base import Inputs, JobResult, NetworkField, SearchSpec
 from bnfarm.learning import limits
 from bnfarm.learning.counts import varying
 from bnfarm.learning.fitness import FITNESSES
@@ -14,9 +14,8 @@ from bnfarm.model.comparison import Comparison
 from bnfarm.model.constraints import Constraints
 from bnfarm.model.dataset import Dataset
 from bnfarm.model.graph import Arc
-from bnfarm.model.network import MAX_PARENTS
-from bnfarm.options import Names, OneOf, Options, Several
-from bnfarm.results import Result
+from bnfarm.model.network import MAX_PARENTS, Network
+from bnfarm.options import Names, OneOf, Several
 from bnfarm.search.orderings import SEARCHES
 
 MAX_BOOTSTRAP = 10_000
@@ -25,19 +24,6 @@ Score = Annotated[str, OneOf("score", SCORES), Field(description="How a graph is
 Ess = Annotated[
     float, Field(ge=LEAST_ESS, le=MOST_ESS, description="The equivalent sample size of bdeu.")
 ]
-
-
-class ScoreSpec(Options):
-    score: Score = "bic"
-    ess: Ess = 1.0
-
-
-class ScoreResult(Result, frozen=True):
-    score: float
-    families: dict[str, float]
-
-    def records(self) -> list[dict[str, Any]]:
-        return [{"variable": name, "score": score} for name, score in self.families.items()]
 
 
 class LearnSpec(SearchSpec):
@@ -186,7 +172,9 @@ class ArcStrength(BaseModel, frozen=True, defer_build=True):
     """The share of those in which the arc goes this way."""
 
 
-class LearnResult(TimedResult, frozen=True):
+class LearnResult(JobResult, frozen=True):
+    kind: ClassVar[str] = "learn"
+
     network: NetworkField
     variables: list[str]
     arcs: list[Arc]
@@ -217,6 +205,9 @@ class LearnResult(TimedResult, frozen=True):
     def strength_of_arcs(self) -> dict[Arc, float]:
         """The strength of each (parent, child) in `strengths`; empty without a bootstrap."""
         return {(arc.parent, arc.child): arc.strength for arc in self.strengths or ()}
+
+    def found_network(self) -> tuple[Network, dict[Arc, float]]:
+        return self.network, self.strength_of_arcs
 
     def records(self) -> list[dict[str, Any]]:
         if self.strengths is not None:

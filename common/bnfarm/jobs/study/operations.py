@@ -7,10 +7,9 @@ import numpy as np
 from bnfarm.arrays import Floats, Genes
 from bnfarm.inference.explanations.query import Query
 from bnfarm.jobs.base import Inputs
-from bnfarm.jobs.executors import InlineExecutor
 from bnfarm.jobs.explain.messages import EVALUATE
 from bnfarm.jobs.explain.spec import ExplainResult
-from bnfarm.jobs.loop import Runner, run_job
+from bnfarm.jobs.loop import InlineExecutor, Runner, run_job
 from bnfarm.jobs.study.messages import REFERENCE, RUN, Exact, Run
 from bnfarm.jobs.study.spec import MASSES, K, StudySpec, in_experiment
 from bnfarm.jobs.tasks import Operations

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from bnfarm.errors import InputError, TooLargeError
 from bnfarm.inference.explanations import DEFAULT_MEMORY
-from bnfarm.jobs.base import MAX_POPULATION, Inputs, JobSpec, TimedResult
+from bnfarm.jobs.base import MAX_POPULATION, Inputs, JobResult, JobSpec
 from bnfarm.jobs.explain.spec import ExplainSpec
 from bnfarm.jobs.job import Job
 from bnfarm.model.domain import repeated
@@ -164,7 +164,9 @@ class Reference(BaseModel, frozen=True, defer_build=True):
     """For each mass, ln of the sum of p(x, e) over the best explanations, if they were proved."""
 
 
-class StudyResult(TimedResult, frozen=True):
+class StudyResult(JobResult, frozen=True):
+    kind: ClassVar[str] = "study"
+
     runs: int
     references: list[Reference]
     cells: list[Cell]

@@ -50,6 +50,7 @@ function studied({ cells }) {
   ];
 }
 
+// A kind that is not here shows only its downloads.
 const KINDS = { learn: learned, explain: explained, study: studied };
 
 export function clearResult() {
@@ -59,5 +60,5 @@ export function clearResult() {
 
 export function showResult(kind, result) {
   const early = html("p", { class: "notice" }, "Stopped early, with the best so far.");
-  fill(byId("result"), result.stopped_early && early, KINDS[kind](result));
+  fill(byId("result"), result.stopped_early && early, KINDS[kind]?.(result));
 }

@@ -3,14 +3,14 @@ import math
 import numpy as np
 import pytest
 
+from bnfarm.direct.score import ScoreSpec, run_score
 from bnfarm.errors import TooLargeError
+from bnfarm.executors.local import LocalExecutor
 from bnfarm.inference import missing
 from bnfarm.jobs.base import Inputs
-from bnfarm.jobs.executors import LocalExecutor
 from bnfarm.jobs.job import Job
 from bnfarm.jobs.learn import incomplete
-from bnfarm.jobs.learn.score import run_score
-from bnfarm.jobs.learn.spec import LearnSpec, ScoreSpec
+from bnfarm.jobs.learn.spec import LearnSpec
 from bnfarm.jobs.loop import run_job
 from bnfarm.model.dataset import MISSING, Dataset
 from bnfarm.model.network import Network, Node

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 from bnfarm.errors import InputError
+from bnfarm.executors.local import LocalExecutor
 from bnfarm.jobs.base import Inputs, Stats
-from bnfarm.jobs.executors import InlineExecutor, LocalExecutor
 from bnfarm.jobs.explain.spec import ExplainSpec
 from bnfarm.jobs.job import Job
-from bnfarm.jobs.loop import run_job
+from bnfarm.jobs.loop import InlineExecutor, run_job
 from bnfarm.jobs.study import plan
 from bnfarm.jobs.study.messages import REFERENCE, Exact
 from bnfarm.jobs.study.spec import MASSES, StudyResult, StudySpec

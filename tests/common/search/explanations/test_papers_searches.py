@@ -6,9 +6,8 @@ import math
 import numpy as np
 import pytest
 
-from bnfarm.jobs.executors import InlineExecutor
 from bnfarm.jobs.explain.messages import EVALUATE
-from bnfarm.jobs.loop import Runner
+from bnfarm.jobs.loop import InlineExecutor, Runner
 from bnfarm.jobs.tasks import Answer
 from bnfarm.model.network import Network, Node
 from bnfarm.search.explanations import SEARCHES

@@ -10,7 +10,7 @@ from time import perf_counter, process_time
 
 from bnfarm.clock import stopwatch
 from bnfarm.errors import JobFailedError
-from bnfarm.jobs.blocks import Pace, Round
+from bnfarm.executors.blocks import Pace, SplitBatch
 from bnfarm.jobs.job import Job
 from bnfarm.jobs.tasks import Answer, Batch, Operations
 
@@ -35,18 +35,8 @@ def perform(operations: Operations, block: Batch) -> Timed:
     return operations[block.operation](block), seconds()
 
 
-class InlineExecutor:
-    """Runs each batch whole. A task uses it to run a search of its own."""
-
-    def __init__(self, operations: Operations) -> None:
-        self._operations = operations
-
-    def run(self, batch: Batch, go_on: Callable[[int], bool]) -> Answer:
-        return self._operations[batch.operation](batch)
-
-
-class Workbench:
-    """Runs one job's blocks for any number of threads, lending each its own caches."""
+class LoadedJob:
+    """Runs one job's blocks for any number of threads, lending each operations of its own."""
 
     def __init__(self, job: Job) -> None:
         self._job = job
@@ -86,7 +76,7 @@ class BlockExecutor:
         """Release whatever the job held."""
 
     def run(self, batch: Batch, go_on: Callable[[int], bool]) -> Answer:
-        pace, work, slots = self._paces[batch.operation], Round(batch), self.slots()
+        pace, work, slots = self._paces[batch.operation], SplitBatch(batch), self.slots()
         running: dict[Future[Timed | None], tuple[int, Batch]] = {}
 
         def take(start: int, block: Batch, outcome: Timed | Future[Timed | None] | None) -> None:
@@ -101,7 +91,7 @@ class BlockExecutor:
 
         while True:
             if work.left and len(running) < slots and (not work.cut_rows or go_on(work.done_rows)):
-                start, block = work.cut(pace, slots)
+                start, block = work.cut(pace.block_rows(work.left, slots))
                 take(start, block, self.submit(block, slots == 1 or not (running or work.left)))
             elif running:
                 for future in wait(running, _REVIEW_SECONDS, FIRST_COMPLETED).done:
@@ -120,7 +110,7 @@ class LocalExecutor(BlockExecutor):
 
     def __init__(self, job: Job, threads: int) -> None:
         super().__init__(_SHORTEST_THREAD_BLOCK)
-        self._perform, self._threads = Workbench(job).perform, threads
+        self._perform, self._threads = LoadedJob(job).perform, threads
         self._pool = ThreadPoolExecutor(threads, thread_name_prefix="bnfarm")
         self._busy_cores, self._reviewed = 1.0, (perf_counter(), process_time())
 

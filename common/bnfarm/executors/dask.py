@@ -7,8 +7,8 @@ from time import monotonic
 from typing import Any
 
 from bnfarm.errors import FarmError, InputError, JobFailedError
+from bnfarm.executors.pool import PoolExecutor, forget, install
 from bnfarm.jobs.job import Job
-from bnfarm.jobs.pool import PoolExecutor, forget, install
 from bnfarm.jobs.tasks import Answer, Batch
 
 try:

@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING, Any, Self
 from pydantic import Field, model_validator
 
 from bnfarm.errors import InputError
-from bnfarm.jobs.base import TimedResult
-from bnfarm.jobs.executors import BlockExecutor, LocalExecutor, available_cores
+from bnfarm.executors.local import BlockExecutor, LocalExecutor, available_cores
+from bnfarm.jobs.base import JobResult
 from bnfarm.jobs.job import Job
 from bnfarm.jobs.loop import Progress, run_job
 from bnfarm.options import Options
 
 if TYPE_CHECKING:
-    from bnfarm.farm import JobHandle
+    from bnfarm.client.farm import JobHandle
 
 MAX_WORKERS = 4096
 
-Report = Callable[[Progress], None]
+OnProgress = Callable[[Progress], None]
 
 
 class Cores(Options):
@@ -63,21 +63,21 @@ class Placement(Cores):
         return self.farm is not None or self.detach
 
     def submit(self, job: Job) -> "JobHandle":
-        from bnfarm.farm import Farm
+        from bnfarm.client.farm import Farm
 
         return Farm(self.farm, self.token_file).submit(job)
 
     def run(
         self,
         job: Job,
-        report: Report,
+        report: OnProgress,
         interrupted: Callable[[], bool] = lambda: False,
-    ) -> TimedResult:
+    ) -> JobResult:
         """Run a job whose population stays in this process."""
         with closing(self._executor(job)) as executor:
             return run_job(job, executor, report=report, interrupted=interrupted)
 
-    def outcome(self, job: Job, report: Report | None) -> Any:
+    def outcome(self, job: Job, report: OnProgress | None) -> Any:
         """What a Python call returns: the result, or the handle of a detached job."""
         if not self.on_farm:
             return self.run(job, report or (lambda _: None))
@@ -95,9 +95,9 @@ class Placement(Cores):
         if self.dask is None and self.executor is None:
             return LocalExecutor(job, self.threads)
         if self.dask is not None or hasattr(self.executor, "register_plugin"):
-            from bnfarm.dask_executor import DaskExecutor
+            from bnfarm.executors.dask import DaskExecutor
 
             return DaskExecutor(job, self.dask or self.executor)
-        from bnfarm.jobs.pool import PoolExecutor
+        from bnfarm.executors.pool import PoolExecutor
 
         return PoolExecutor(job, self.executor, self.threads)

@@ -5,6 +5,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, overload
 
+from bnfarm.client.placement import Cores, OnProgress, Placement
+from bnfarm.client.sources import (
+    NetworkSource,
+    as_network,
+    explain_job,
+)
+from bnfarm.direct.query import QueryResult, QuerySpec, run_query
+from bnfarm.direct.sample import SampleSpec
 from bnfarm.errors import (
     BnfarmError,
     FarmError,
@@ -25,8 +33,6 @@ from bnfarm.interop import (
 )
 from bnfarm.jobs.explain.spec import ExplainResult, ExplainSpec
 from bnfarm.jobs.loop import Progress
-from bnfarm.jobs.query import QueryResult, QuerySpec, run_query
-from bnfarm.jobs.sample import SampleSpec
 from bnfarm.jobs.study.file import read_study
 from bnfarm.jobs.study.spec import StudyResult
 from bnfarm.model import comparison
@@ -35,16 +41,10 @@ from bnfarm.model.comparison import Comparison
 from bnfarm.model.dataset import Dataset
 from bnfarm.model.network import Network, Node
 from bnfarm.options import refuse_unknown
-from bnfarm.placement import Cores, Placement, Report
-from bnfarm.sources import (
-    NetworkSource,
-    as_network,
-    explain_job,
-    write_network,
-)
+from bnfarm.saving import write_network
 
 if TYPE_CHECKING:
-    from bnfarm.farm import JobHandle
+    from bnfarm.client.farm import JobHandle
 
 __all__ = [
     "BnfarmError",
@@ -95,7 +95,7 @@ def explain(
     evidence: Findings | None = None,
     over: Sequence[str] | None = None,
     *,
-    progress: Report | None = None,
+    progress: OnProgress | None = None,
     **options: Any,
 ) -> ExplainResult: ...
 def explain(
@@ -103,7 +103,7 @@ def explain(
     evidence: Findings | None = None,
     over: Sequence[str] | None = None,
     *,
-    progress: Report | None = None,
+    progress: OnProgress | None = None,
     **options: Any,
 ) -> Any:
     """The `k` most probable joint states of `over`, by default of all that is not observed."""
@@ -116,8 +116,8 @@ def explain(
 @overload
 def study(path: PathLike, *, detach: Literal[True], **options: Any) -> "JobHandle": ...
 @overload
-def study(path: PathLike, *, progress: Report | None = None, **options: Any) -> StudyResult: ...
-def study(path: PathLike, *, progress: Report | None = None, **options: Any) -> Any:
+def study(path: PathLike, *, progress: OnProgress | None = None, **options: Any) -> StudyResult: ...
+def study(path: PathLike, *, progress: OnProgress | None = None, **options: Any) -> Any:
     """Run the grid of searches, population sizes and repeats that a TOML file describes."""
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"a study is a TOML file, not a {type(path).__name__}", "Give its path.")

@@ -7,7 +7,7 @@ from bnfarm.jobs.tasks import Answer, Batch
 
 # Long enough to hide a round trip, short enough to stop, share and requeue promptly.
 BLOCK_SECONDS = 0.1
-MAX_BLOCK_BYTES = 2**20
+_MOST_BLOCK_BYTES = 2**20
 _MOST_GROWTH = 8
 
 
@@ -37,7 +37,7 @@ class Pace:
 
 
 @dataclass
-class Round:
+class SplitBatch:
     """One batch on its way. Blocks are cut from the front, so the cut rows are always a prefix."""
 
     batch: Batch
@@ -50,11 +50,11 @@ class Round:
         """The rows that are in no block yet."""
         return len(self.batch.rows) - self.cut_rows
 
-    def cut(self, pace: Pace, slots: int) -> tuple[int, Batch]:
-        """The next block, and the index of its first row."""
-        fitting = max(1, MAX_BLOCK_BYTES // max(1, self.batch.rows[0].nbytes))
+    def cut(self, rows: int) -> tuple[int, Batch]:
+        """The next block, of at most so many rows, and the index of its first row."""
+        fitting = max(1, _MOST_BLOCK_BYTES // max(1, self.batch.rows[0].nbytes))
         start = self.cut_rows
-        self.cut_rows += min(pace.block_rows(self.left, slots), fitting)
+        self.cut_rows += min(rows, fitting)
         return start, self.batch.block(start, self.cut_rows)
 
     def place(self, start: int, answer: Answer) -> None:

@@ -5,7 +5,7 @@ import uuid
 from concurrent.futures import Executor, Future
 from contextvars import Context
 
-from bnfarm.jobs.executors import BlockExecutor, Timed, Workbench
+from bnfarm.executors.local import BlockExecutor, LoadedJob, Timed
 from bnfarm.jobs.job import Job
 from bnfarm.jobs.tasks import Batch
 
@@ -14,17 +14,17 @@ _SHORTEST_POOL_BLOCK = 0.02
 # A pool does not say when a job has ended, so each of its processes keeps the latest few.
 _MOST_KEPT = 4
 
-_kept: dict[str, Workbench] = {}
+_kept: dict[str, LoadedJob] = {}
 _kept_lock = threading.Lock()
 
 
-def install(key: str, packed: bytes) -> Workbench:
+def install(key: str, packed: bytes) -> LoadedJob:
     """Keep a job in this process."""
     with _kept_lock:
         if key not in _kept:
             if len(_kept) == _MOST_KEPT:
                 del _kept[next(iter(_kept))]
-            _kept[key] = Workbench(Job.from_bytes(packed))
+            _kept[key] = LoadedJob(Job.from_bytes(packed))
         return _kept[key]
 
 
@@ -35,9 +35,9 @@ def forget(key: str) -> None:
 
 def bnfarm_task(key: str, packed: bytes | None, block: Batch) -> Timed | None:
     """What the pool runs. None asks for the block to be sent again, with the job."""
-    workbench = _kept.get(key) if packed is None else install(key, packed)
+    loaded = _kept.get(key) if packed is None else install(key, packed)
     # A forked process would otherwise ask `should_stop` of the job that was running at the fork.
-    return None if workbench is None else Context().run(workbench.perform, block)
+    return None if loaded is None else Context().run(loaded.perform, block)
 
 
 class PoolExecutor(BlockExecutor):

@@ -3,9 +3,9 @@ import sys
 
 import pytest
 
+from bnfarm.direct.query import METHODS, QueryResult, QuerySpec, run_query
 from bnfarm.errors import InputError, InputWarning
 from bnfarm.formats.networks import read_network
-from bnfarm.jobs.query import METHODS, QueryResult, QuerySpec, run_query
 from bnfarm.model.network import Network, Node
 from tests.support import ASIA, joint_table
 
@@ -49,5 +49,7 @@ def test_mistakes_are_named(options, message):
 
 
 def test_the_spec_and_the_list_of_fitnesses_import_no_numba():
-    code = "import sys, bnfarm.jobs.query, bnfarm.learning.fitness;sys.exit('numba' in sys.modules)"
+    code = (
+        "import sys, bnfarm.direct.query, bnfarm.learning.fitness;sys.exit('numba' in sys.modules)"
+    )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -1,4 +1,4 @@
-"""The posterior of every variable. A query runs where it is asked, so it is not a kind of job."""
+"""The posterior of every variable."""
 
 import warnings
 from collections.abc import Callable
@@ -14,6 +14,7 @@ from bnfarm.model.domain import Evidence
 from bnfarm.model.network import Network
 from bnfarm.options import OneOf, Options, Seed
 from bnfarm.registry import Registry
+from bnfarm.results import Report, ReportTable
 
 MAX_SAMPLES = 10**9
 _FEW_EFFECTIVE_SAMPLES = 100
@@ -54,6 +55,21 @@ class QueryResult(TimedResult, frozen=True):
     marginals: dict[str, dict[str, float]]
     effective_samples: float | None = None
     """How many cases drawn from the posterior itself a sampled answer is worth. None if exact."""
+
+    def report(self) -> Report:
+        yield ReportTable(
+            ["variable", "posterior"],
+            [
+                (name, f"{self.evidence[name]} (observed)")
+                if name in self.evidence
+                else (name, "   ".join(f"{state}: {p:.4g}" for state, p in marginal.items()))
+                for name, marginal in self.marginals.items()
+            ],
+        )
+        yield ""
+        yield f"ln p(e) = {self.log_p_evidence:.6g}."
+        if self.effective_samples is not None:
+            yield f"Sampled, with an effective sample size of {self.effective_samples:,.0f}."
 
     def records(self) -> list[dict[str, Any]]:
         return [

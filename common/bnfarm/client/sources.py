@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 from bnfarm.errors import InputError
 from bnfarm.formats import networks
-from bnfarm.formats.files import check_destination, write_atomically
 from bnfarm.jobs.base import Inputs
 from bnfarm.jobs.job import SPECS, Job
 from bnfarm.model.comparison import check_comparable, compare
@@ -16,7 +15,6 @@ from bnfarm.model.network import Network
 
 if TYPE_CHECKING:
     from bnfarm.formats.tables import TableOptions
-    from bnfarm.jobs.learn.spec import LearnResult
 
 NetworkSource = Network | str | os.PathLike[str]
 DataSource = Any
@@ -50,9 +48,9 @@ def as_dataset(source: DataSource, options: "TableOptions", like: Domain | None 
 
 
 def learn_job(
-    data: DataSource, options: dict[str, Any], reference: NetworkSource | None, detach: bool
-) -> tuple[Job, Network | None]:
-    """The job, and the network to compare its result with."""
+    data: DataSource, options: dict[str, Any], reference: Network | None, detach: bool
+) -> Job:
+    """The reference is checked now, so that a long search is not in vain."""
     from bnfarm.formats.tables import TableOptions
 
     if detach and reference is not None:
@@ -60,10 +58,9 @@ def learn_job(
     reading = TableOptions.take(options)
     spec = SPECS["learn"](**options)
     dataset = as_dataset(data, reading)
-    truth = None if reference is None else as_network(reference)
-    if truth is not None:
-        check_comparable(dataset, truth)
-    return Job(spec, Inputs(data=dataset)), truth
+    if reference is not None:
+        check_comparable(dataset, reference)
+    return Job(spec, Inputs(data=dataset))
 
 
 def with_comparison(result: Any, reference: Network | None) -> Any:
@@ -74,32 +71,3 @@ def with_comparison(result: Any, reference: Network | None) -> Any:
 
 def explain_job(network: NetworkSource, options: dict[str, Any]) -> Job:
     return Job(SPECS["explain"](**options), Inputs((as_network(network),)))
-
-
-def check_writable(path: Path) -> None:
-    """Refuse a network's output path before the work, not after it."""
-    if _is_picture(path):
-        check_destination(path)
-    else:
-        networks.check_writable(path)
-
-
-def write_network(network: Network, path: str | os.PathLike[str], **drawing: Any) -> None:
-    """Save a network in the format that the path's suffix names, or draw it as `.svg`.
-
-    A picture can show differences from a `reference` network, and arcs' `strengths`.
-    """
-    if _is_picture(Path(path)):
-        from bnfarm.drawing import network_svg
-
-        write_atomically(Path(path), network_svg(network, **drawing).encode())
-    else:
-        networks.write_network(network, Path(path))
-
-
-def write_learned(result: "LearnResult", path: Path, reference: Network | None = None) -> None:
-    write_network(result.network, path, reference=reference, strengths=result.strength_of_arcs)
-
-
-def _is_picture(path: Path) -> bool:
-    return path.suffix.lower() == ".svg"

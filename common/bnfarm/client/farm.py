@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 Model = TypeVar("Model", bound=BaseModel)
-Report = Callable[["Progress"], None]
+OnProgress = Callable[["Progress"], None]
 
 # How long a call tries again: at first, for a coordinator that is starting; and once the
 # coordinator has answered, for one that is restarting.
@@ -134,7 +134,7 @@ class JobHandle:
         """Whether it has ended, with or without a result."""
         return self.status().ended
 
-    def wait(self, report: Report | None = None, timeout: float | None = None) -> JobStatus:
+    def wait(self, report: OnProgress | None = None, timeout: float | None = None) -> JobStatus:
         """The job's last status. The wait outlasts any restart of the coordinator.
 
         After `timeout` seconds it raises `TimeoutError`, and the job runs on.
@@ -160,7 +160,7 @@ class JobHandle:
             time.sleep(max(0, min(_RETRY_SECONDS, deadline - time.monotonic())))
         raise TimeoutError(f"the job {self.id} has not ended after {timeout} s")
 
-    def result(self, report: Report | None = None, timeout: float | None = None) -> Any:
+    def result(self, report: OnProgress | None = None, timeout: float | None = None) -> Any:
         """Wait, and return what the job would have returned in this process, or raise its error."""
         from bnfarm.jobs.job import RESULTS
 

@@ -3,14 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, overload
 
-from bnfarm.formats.files import PathLike
-from bnfarm.formats.tables import TableOptions, to_pandas, to_polars, write_table
-from bnfarm.jobs.learn.score import run_score
-from bnfarm.jobs.learn.spec import LearnResult, LearnSpec, ScoreResult, ScoreSpec
-from bnfarm.model.dataset import Dataset
-from bnfarm.options import refuse_unknown
-from bnfarm.placement import Placement, Report
-from bnfarm.sources import (
+from bnfarm.client.placement import OnProgress, Placement
+from bnfarm.client.sources import (
     DataSource,
     NetworkSource,
     as_dataset,
@@ -18,9 +12,15 @@ from bnfarm.sources import (
     learn_job,
     with_comparison,
 )
+from bnfarm.direct.score import ScoreResult, ScoreSpec, run_score
+from bnfarm.formats.files import PathLike
+from bnfarm.formats.tables import TableOptions, to_pandas, to_polars, write_table
+from bnfarm.jobs.learn.spec import LearnResult, LearnSpec
+from bnfarm.model.dataset import Dataset
+from bnfarm.options import refuse_unknown
 
 if TYPE_CHECKING:
-    from bnfarm.farm import JobHandle
+    from bnfarm.client.farm import JobHandle
 
 __all__ = [
     "LearnResult",
@@ -50,14 +50,14 @@ def learn(
     data: DataSource,
     *,
     reference: NetworkSource | None = None,
-    progress: Report | None = None,
+    progress: OnProgress | None = None,
     **options: Any,
 ) -> LearnResult: ...
 def learn(
     data: DataSource,
     *,
     reference: NetworkSource | None = None,
-    progress: Report | None = None,
+    progress: OnProgress | None = None,
     **options: Any,
 ) -> Any:
     """Learn a network from a table. `bnfarm learn --help` lists the options.
@@ -66,7 +66,8 @@ def learn(
     """
     refuse_unknown(options, LearnSpec, TableOptions, Placement)
     placement = Placement.take(options)
-    job, truth = learn_job(data, options, reference, placement.detach)
+    truth = None if reference is None else as_network(reference)
+    job = learn_job(data, options, truth, placement.detach)
     return with_comparison(placement.outcome(job, progress), truth)
 
 

@@ -1,0 +1,1 @@
+"""The public functions. Each takes its command's options as keywords."""

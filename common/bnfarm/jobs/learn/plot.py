@@ -1,0 +1,51 @@
+"""An exhaustive run's histogram, a bootstrap's strengths, or else a search's convergence."""
+
+from collections.abc import Sequence
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from bnfarm.jobs.charts import BLUE, ORANGE, convergence, short
+from bnfarm.jobs.learn.spec import ArcStrength, Histogram, LearnResult
+from bnfarm.jobs.loop import Progress
+
+MOST_ARCS = 60
+
+
+def plot(figure: Figure, result: LearnResult, curve: Sequence[Progress]) -> None:
+    if result.histogram:
+        _histogram(figure.subplots(), result.histogram, result.fitness)
+    elif result.strengths:
+        _strengths(figure, result.strengths)
+    else:
+        convergence(figure, curve, "fitness", (result.evaluations, result.fitness), _steps)
+
+
+def _steps(phase: str) -> str:
+    return "rounds" if phase == "filling gaps" else "evaluations"
+
+
+def _histogram(axes: Axes, histogram: Histogram, best: float) -> None:
+    axes.stairs(histogram.counts, histogram.edges, fill=True, color=BLUE)
+    axes.axvline(best, color=ORANGE, linestyle="--", label=f"best: {best:.8g}")
+    title = f"Fitness of {sum(histogram.counts):,} orderings"
+    axes.set(title=title, xlabel="fitness", ylabel="orderings")
+    axes.locator_params("x", nbins=6)
+    axes.yaxis.set_major_formatter("{x:,.0f}")
+    axes.locator_params("y", integer=True)
+    axes.legend(loc="upper left")
+
+
+def _strengths(figure: Figure, strengths: Sequence[ArcStrength]) -> None:
+    arcs = sorted(strengths, key=lambda arc: -arc.strength)[:MOST_ARCS]
+    figure.set_figheight(1.5 + 0.2 * len(arcs))
+    axes, places = figure.subplots(), range(len(arcs))
+    axes.barh(places, [arc.strength for arc in arcs], color="#a9cbf2", label="the other way")
+    forward = [arc.strength * arc.direction for arc in arcs]
+    axes.barh(places, forward, color=BLUE, label="this way")
+    names = [f"{short(arc.parent)} → {short(arc.child)}" for arc in arcs]
+    axes.set_yticks(places, names, fontsize=8)
+    title = "Arc strengths" + (f": the first {len(arcs)}" if len(arcs) < len(strengths) else "")
+    axes.set(title=title, xlabel="share of resamples", xlim=(0, 1), ylim=(len(arcs), -1))
+    axes.grid(visible=False, axis="y")
+    figure.legend(loc="outside lower center", ncols=2, reverse=True)

@@ -1,0 +1,91 @@
+"""A learned network as text, as the dashboard shows it, and as a file."""
+
+from pathlib import Path
+from typing import Any
+
+from bnfarm.errors import TooLargeError, listing
+from bnfarm.jobs.base import ResultFile
+from bnfarm.jobs.learn.spec import LearnResult
+from bnfarm.model.network import Network
+from bnfarm.results import Report, ReportTable, counted
+from bnfarm.saving import check_writable, write_network
+
+_BAR_WIDTH = 40
+
+
+def report(result: LearnResult) -> Report:
+    yield ReportTable(
+        ["variable", "states", "missing", "parents"],
+        [
+            (name, listing(column.counts), column.missing, ", ".join(result.network.parents(name)))
+            for name, column in result.columns.items()
+        ],
+    )
+    yield ""
+    for name, reason in result.left_out.items():
+        yield f"Left out {name}: {reason}."
+    if result.best_orderings is not None:
+        yield from _all_orderings(result)
+    if result.strengths is not None:
+        yield from _strengths(result)
+    if result.comparison is not None:
+        yield from result.comparison.report()
+        yield ""
+    sizes = f"{counted(len(result.arcs), 'arc')} from {counted(result.rows, 'row')}"
+    proof = f", proved the best with up to {counted(result.max_parents, 'parent')} each"
+    yield f"{sizes}. Score {result.score:,.2f}{proof if result.proved else ''}."
+    if result.fitness != result.score:
+        yield f"Fitness {result.fitness:.6g}."
+    if result.too_wide:
+        yield f"{counted(result.too_wide, 'evaluation')} sampled a graph too wide for LS."
+    yield result.stats.effort(result.evaluations)
+
+
+def _all_orderings(result: LearnResult) -> Report:
+    yield ReportTable(
+        ["fitness", f"the best of {result.distinct_graphs:,} distinct graphs, by an ordering"],
+        [(best.fitness, ", ".join(best.ordering)) for best in result.best_orderings or ()],
+    )
+    yield ""
+    if (histogram := result.histogram) is not None:
+        scale = _BAR_WIDTH / max(histogram.counts)
+        bars = ["#" * round(count * scale) for count in histogram.counts]
+        yield ReportTable(
+            ["fitness from", "orderings", ""],
+            zip(histogram.edges, histogram.counts, bars, strict=False),
+        )
+        yield ""
+
+
+def _strengths(result: LearnResult) -> Report:
+    kept = set(result.arcs)
+    yield ReportTable(
+        [f"arc, over {result.resamples} resamples", "strength", "direction", "kept"],
+        [
+            (
+                f"{arc.parent} -> {arc.child}",
+                round(arc.strength, 3),
+                round(arc.direction, 3),
+                "yes" if (arc.parent, arc.child) in kept else "",
+            )
+            for arc in result.strengths or ()
+        ],
+    )
+    yield ""
+
+
+def preview(result: LearnResult) -> dict[str, Any]:
+    from bnfarm.drawing import network_svg
+
+    shown = result.model_dump(include={"score", "rows", "proved"}) | {"arcs": len(result.arcs)}
+    try:
+        return shown | {"svg": network_svg(result.network, strengths=result.strength_of_arcs)}
+    except TooLargeError as error:
+        return shown | {"not_drawn": str(error)}
+
+
+def write_learned(result: LearnResult, path: Path, reference: Network | None = None) -> None:
+    write_network(result.network, path, reference=reference, strengths=result.strength_of_arcs)
+
+
+FILES = {"--output": ResultFile(write_learned, check_writable)}

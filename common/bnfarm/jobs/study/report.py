@@ -1,0 +1,44 @@
+"""A study's tables as text, as the dashboard shows them, and as files."""
+
+from itertools import groupby
+from typing import Any
+
+from bnfarm.formats.records import write_records
+from bnfarm.jobs.base import ResultFile
+from bnfarm.jobs.study.spec import StudyResult
+from bnfarm.results import Report, ReportTable
+
+
+def report(result: StudyResult) -> Report:
+    for experiment, group in groupby(result.best_cells(), lambda cell: cell.experiment):
+        cells = list(group)
+        style = ".2f" if cells[0].relative else ".4g"
+        yield f"{experiment}: {cells[0].unit}, for each search at its best population size"
+        yield ReportTable(
+            ["search", "population", *cells[0].masses],
+            [
+                (
+                    cell.search,
+                    cell.population,
+                    *(f"{m.mean:{style}} ± {m.deviation:{style}}" for m in cell.masses.values()),
+                )
+                for cell in cells
+            ],
+        )
+        yield ""
+        yield ReportTable(
+            ["mass50 after", *(f"{point.evaluations:,}" for point in cells[0].curve)],
+            [(cell.search, *(f"{point.mass50:{style}}" for point in cell.curve)) for cell in cells],
+        )
+        yield ""
+    yield result.stats.effort(result.runs, "run")
+
+
+def preview(result: StudyResult) -> dict[str, Any]:
+    return {"cells": [cell.model_dump(exclude={"curve"}) for cell in result.best_cells()]}
+
+
+FILES = {
+    "--csv": ResultFile(lambda result, path: write_records(result.records(), path)),
+    "--curves": ResultFile(lambda result, path: write_records(result.curve_records(), path)),
+}

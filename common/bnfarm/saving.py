@@ -1,0 +1,41 @@
+"""Saving a network: in a format that can be read again, or as a picture."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from bnfarm.formats import networks
+from bnfarm.formats.files import PathLike, check_destination, write_atomically
+from bnfarm.model.graph import Arc
+from bnfarm.model.network import Network
+
+
+def check_writable(path: Path) -> None:
+    """Refuse a network's output path before the work, not after it."""
+    if is_picture(path):
+        check_destination(path)
+    else:
+        networks.check_writable(path)
+
+
+def write_network(
+    network: Network,
+    path: PathLike,
+    *,
+    reference: Network | None = None,
+    strengths: Mapping[Arc, float] | None = None,
+) -> None:
+    """Save a network in the format that the path's suffix names, or draw it as `.svg`.
+
+    A picture can show differences from a `reference` network, and arcs' `strengths`.
+    """
+    if is_picture(path):
+        from bnfarm.drawing import network_svg
+
+        svg = network_svg(network, reference=reference, strengths=strengths)
+        write_atomically(Path(path), svg.encode())
+    else:
+        networks.write_network(network, Path(path))
+
+
+def is_picture(path: PathLike) -> bool:
+    return Path(path).suffix.lower() == ".svg"
