@@ -14,11 +14,10 @@ from bnfarm.wire.address import Address
 from bnfarm.wire.channel import dialling, metadata
 from bnfarm.wire.check import run_check
 from bnfarm.wire.codec import answer_message, read_block
-from bnfarm.wire.daemon import VERSION
+from bnfarm.wire.daemon import VERSION, until_first_ends
 from bnfarm.wire.farm_pb2_grpc import FarmStub
-from bnfarm.wire.outbox import Outbox, until_first_ends
+from bnfarm.wire.link import Link
 from bnfarm.wire.token import Token
-from bnfarm_worker.worker import beat
 from tests.farm_support import Cluster
 
 
@@ -42,20 +41,22 @@ async def simulated_workers(
         return pb.Outcome(task=task.id, answer=answer, seconds=row_seconds * len(rows))
 
     async def work(name: str) -> None:
-        outbox: Outbox[pb.Report] = Outbox()
-        outbox.put(pb.Report(hello=pb.Hello(id=name, name=name, version=VERSION, slots=1)))
+        link: Link[pb.Report, pb.Orders] = Link(pb.Report)
+        hello = pb.Hello(id=name, name=name, version=VERSION, slots=1)
 
         async def obey() -> None:
             loop, free_at = asyncio.get_running_loop(), 0.0
-            async for orders in call:
-                for done in map(outcome, orders.tasks):
+            while (orders := await call.read()) is not grpc.aio.EOF:
+                for done in map(outcome, link.take(orders).tasks):
                     free_at = max(free_at, loop.time()) + done.seconds
-                    loop.call_at(free_at, outbox.put, pb.Report(outcomes=[done]))
+                    loop.call_at(free_at, link.put, pb.Report(outcomes=[done]))
                     answered[name] += 1
 
-        async with grpc.aio.secure_channel(**dialling(address, token)) as channel:
+        async with grpc.aio.secure_channel(**dialling(address, token, bulk=True)) as channel:
             call = FarmStub(channel).Work(metadata=metadata(token))
-            await until_first_ends(obey(), outbox.pump(call.write), beat(outbox))
+            await call.write(pb.Report(hello=hello))
+            welcome = (await call.read()).welcome
+            await until_first_ends(obey(), link.speak(call.write, 0, welcome.timeout))
 
     async with asyncio.TaskGroup() as group:
         workers = [group.create_task(work(f"simulated:{number}")) for number in range(count)]

@@ -68,18 +68,18 @@ class Cluster:
             process.wait()
             process.stdout.close()
 
-    def start(self, *words, env=None):
-        """A `bnfarm` command in the background. `log` gives its standard error."""
-        log = self.folder / f"{len(self._logs)}-{words[0]}.log"
-        with log.open("w") as errors:
+    def start(self, *words, env=None, log=None):
+        """A `bnfarm` command in the background. Its standard error goes to `log`, or to a file."""
+        path = self.folder / f"{len(self._logs)}-{words[0]}.log"
+        with path.open("w") as errors:
             process = subprocess.Popen(
                 [*BNFARM, *map(str, words)],
                 env=self.env | (env or {}),
                 stdout=subprocess.PIPE,
-                stderr=errors,
+                stderr=errors if log is None else log,
                 text=True,
             )
-        self._logs[process] = log
+        self._logs[process] = path
         return process
 
     def log(self, process):
@@ -92,11 +92,11 @@ class Cluster:
         assert "Traceback" not in self.log(process), self.log(process)
         return subprocess.CompletedProcess(words, process.returncode, output, self.log(process))
 
-    def serve(self, *flags, dashboard=False, env=None):
+    def serve(self, *flags, dashboard=False, **options):
         """Start the coordinator. A second call restarts it on the same port and folder."""
         sides = ["--metrics=127.0.0.1:0", f"--dashboard={'127.0.0.1:0' if dashboard else 'off'}"]
         place = ["--listen", self.address, "--state", self.state]
-        self.coordinator = self.start("serve", *place, *sides, *flags, env=env)
+        self.coordinator = self.start("serve", *place, *sides, *flags, **options)
         printed = {}
         while "Metrics" not in printed:
             line = self.coordinator.stdout.readline()

@@ -1,11 +1,9 @@
 """`bnfarm serve` and `bnfarm identity`."""
 
 import asyncio
-import os
-import subprocess
 import sys
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,14 +12,14 @@ import click
 from bnfarm.errors import InputError
 from bnfarm.wire.address import DASHBOARD_PORT, LOOPBACK, METRICS_PORT, Address
 from bnfarm.wire.discovery import DEFAULT_ADDRESS, default_state
-from bnfarm.wire.limits import MAX_SLOTS, TASK_TIMEOUT
+from bnfarm.wire.limits import MAX_SLOTS, TASK_TIMEOUT, WORKER_TIMEOUT
 from bnfarm_cli import tell
 from bnfarm_cli.flags import FILE, F
 from bnfarm_cli.show import print_line
 from bnfarm_cli.worker import json_logs_flag
 
 if TYPE_CHECKING:
-    from bnfarm_server.serve import Serving, Settings
+    from bnfarm_server.serve import Settings
 
 _PEM = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -51,7 +49,7 @@ def _side_flag(name: str, text: str, port: int) -> Callable[[F], F]:
     metavar="N",
     type=click.IntRange(0, MAX_SLOTS),
     default=0,
-    help="Also start this many workers here, which end with the coordinator.",
+    help="Also start this many workers here, and keep them running until the coordinator ends.",
 )
 @_side_flag("--dashboard", "Where the dashboard listens", DASHBOARD_PORT)
 @_side_flag("--metrics", "Where Prometheus finds the metrics", METRICS_PORT)
@@ -70,6 +68,14 @@ def _side_flag(name: str, text: str, port: int) -> Callable[[F], F]:
     default=TASK_TIMEOUT,
     show_default=True,
     help="A task that runs longer is killed and tried again. Compiling does not count.",
+)
+@click.option(
+    "--worker-timeout",
+    metavar="SECONDS",
+    type=click.FloatRange(0.5, 3600),
+    default=WORKER_TIMEOUT,
+    show_default=True,
+    help="A worker that is silent for longer is dropped, until it connects again.",
 )
 @click.option(
     "--share-token", metavar="FILE", type=FILE, help="Write a copy of the join token here too."
@@ -104,7 +110,7 @@ def serve(
     on this machine find both the coordinator and the token. Started again on the same folder, it
     resumes its jobs.
     """
-    from bnfarm.wire.daemon import configure_logs
+    from bnfarm.wire.logs import configure_logs
     from bnfarm_server.identity import OwnCertificate
     from bnfarm_server.serve import Settings
 
@@ -119,37 +125,26 @@ def serve(
 
 
 async def _serve(settings: "Settings", workers: int, json_logs: bool) -> None:
-    from bnfarm.wire.daemon import stop_signal
-    from bnfarm.wire.outbox import until_first_ends
+    from bnfarm.wire.daemon import stop_signal, until_first_ends
+    from bnfarm_server.local_workers import local_workers
     from bnfarm_server.serve import serving
 
     stop = stop_signal()
-    async with serving(settings) as farm, _local_workers(farm, workers, json_logs):
-        print_line(f"Coordinator: {farm.address}")
-        print_line(f"Join token:  {farm.token_file}")
-        if farm.dashboard:
-            print_line(f"Dashboard:   {farm.dashboard}")
-        if farm.metrics:
-            print_line(f"Metrics:     {farm.metrics}")
-        await until_first_ends(stop.wait(), farm.timekeeper)
-
-
-@asynccontextmanager
-async def _local_workers(farm: "Serving", count: int, json_logs: bool) -> AsyncIterator[None]:
-    command = [sys.executable, "-P", "-m", "bnfarm", "worker", f"--parent={os.getpid()}"]
-    command += [f"--farm={farm.address.dialled}", f"--token-file={farm.token_file}"]
-    command += ["--json-logs"] if json_logs else []
-    # In sessions of their own, so that Ctrl-C reaches them once, from here.
-    workers = [subprocess.Popen(command, start_new_session=True) for _ in range(count)]
-    try:
-        yield
-    finally:
-        for worker in workers:
-            worker.terminate()
-        for worker in workers:
-            with suppress(subprocess.TimeoutExpired):
-                await asyncio.to_thread(worker.wait, 3)
-            worker.kill()
+    async with serving(settings) as farm:
+        lines = {
+            "Coordinator:": farm.address,
+            "Join token:": farm.token_file,
+            "Dashboard:": farm.dashboard,
+            "Metrics:": farm.metrics,
+        }
+        # Like the log, these lines may have nowhere to go.
+        with suppress(OSError):
+            for label, value in lines.items():
+                if value:
+                    print_line(f"{label:12} {value}")
+        flags = [f"--farm={farm.address.dialled}", f"--token-file={farm.token_file}"]
+        async with local_workers(workers, flags + ["--json-logs"] * json_logs):
+            await until_first_ends(stop.wait(), farm.timekeeper)
 
 
 @click.command()

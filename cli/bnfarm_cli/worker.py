@@ -1,7 +1,9 @@
 """`bnfarm worker`."""
 
 import asyncio
-import os
+import threading
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -35,37 +37,45 @@ json_logs_flag = click.option(
     help="Keep this file fresh, for `bnfarm health --health-file`.",
 )
 @json_logs_flag
-@click.option("--parent", type=int, hidden=True, help="End when this process does.")
+@click.option("--supervised", is_flag=True, hidden=True, help="End when standard input does.")
 def worker(
     farm: str | None,
     token_file: str | None,
     slots: int,
     health_file: Path | None,
     json_logs: bool,
-    parent: int | None,
+    supervised: bool,
 ) -> None:
     """Start a worker, which takes tasks from a coordinator until it is stopped.
 
     It may start before the coordinator, and it reconnects by itself.
     """
-    from bnfarm.wire.daemon import configure_logs, stop_signal
-    from bnfarm.wire.outbox import until_first_ends
+    from bnfarm.wire.daemon import stop_signal, until_first_ends
+    from bnfarm.wire.logs import configure_logs
     from bnfarm_worker.health import keep_fresh
     from bnfarm_worker.worker import Worker
 
     async def work() -> None:
-        member = Worker(farm, token_file, slots)
-        parts = [member.run(stop_signal())]
+        member, stop = Worker(farm, token_file, slots), stop_signal()
+        parts = [member.run(stop)]
         if health_file is not None:
             parts.append(keep_fresh(health_file, lambda: member.joined))
-        if parent is not None:
-            parts.append(_orphaned(parent))
+        if supervised:
+            _when_input_ends(stop.set)
         await until_first_ends(*parts)
 
     configure_logs(json_logs)
     asyncio.run(work())
 
 
-async def _orphaned(parent: int) -> None:
-    while os.getppid() == parent:
-        await asyncio.sleep(0.5)
+def _when_input_ends(action: Callable[[], None]) -> None:
+    from bnfarm.wire.daemon import pipe_from_parent
+
+    pipe, loop = pipe_from_parent(), asyncio.get_running_loop()
+
+    def wait() -> None:
+        pipe.read()
+        with suppress(RuntimeError):  # The loop has ended first.
+            loop.call_soon_threadsafe(action)
+
+    threading.Thread(target=wait, daemon=True).start()

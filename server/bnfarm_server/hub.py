@@ -5,6 +5,7 @@ All of it runs on the event loop.
 
 import asyncio
 import math
+import secrets
 from collections import deque
 from dataclasses import dataclass, field
 from queue import SimpleQueue
@@ -18,10 +19,10 @@ from bnfarm.wire import farm_pb2 as pb
 from bnfarm.wire.codec import read_answer, task_message
 from bnfarm.wire.daemon import VERSION
 from bnfarm.wire.limits import MAX_SLOTS
-from bnfarm.wire.outbox import Outbox
+from bnfarm.wire.link import Link
 from bnfarm.wire.status import WorkerState, WorkerStatus, error_named
 from bnfarm_server.scheduler import messages as m
-from bnfarm_server.scheduler.machine import HEARTBEAT_TIMEOUT, Scheduler
+from bnfarm_server.scheduler.machine import Scheduler
 from bnfarm_server.scheduler.state import Worker
 
 _BUSY_TICK, _IDLE_TICK = 0.05, 0.2
@@ -35,11 +36,13 @@ log = structlog.get_logger()
 
 @dataclass(eq=False)
 class Session:
-    """One worker's stream."""
+    """A worker's dealings with this coordinator. It outlasts a broken connection."""
 
     worker: Worker
-    outbox: Outbox[pb.Orders] = field(default_factory=Outbox)
-    ended: asyncio.Event = field(default_factory=asyncio.Event)
+    id: str = field(default_factory=lambda: secrets.token_hex(8))
+    link: Link[pb.Orders, pb.Report] = field(default_factory=lambda: Link(pb.Orders))
+    hung_up: asyncio.Event = field(default_factory=asyncio.Event)
+    """Each connection has its own."""
 
 
 @dataclass
@@ -51,7 +54,7 @@ class Line:
     endings: SimpleQueue[m.Finish | m.Fail] = field(default_factory=SimpleQueue)
     without_workers: bool = False
     stalled: bool = False
-    """Its batch has no worker, or only workers that are compiling."""
+    """Its batch has no slot, or only slots that are compiling."""
 
 
 class Hub:
@@ -75,9 +78,7 @@ class Hub:
             without_workers = not self.scheduler.has_workers(self._now)
             for job, line in self._lines.items():
                 line.without_workers = without_workers
-                line.stalled = without_workers or (
-                    job in self.scheduler.jobs and self.scheduler.only_warming(job, self._now)
-                )
+                line.stalled = without_workers or self.scheduler.stalled(job, self._now)
 
     def open_line(self, job: str, digest: str) -> Line:
         waits = not self.scheduler.has_workers(self._now)
@@ -89,60 +90,77 @@ class Hub:
         self._step(m.Closed(job))
         if self.job_with(digest) is None:
             for session in self._sessions.values():
-                session.outbox.put(pb.Orders(forget=[digest]))
+                session.link.put(pb.Orders(forget=[digest]))
 
     def job_with(self, digest: str) -> str | None:
         return next((job for job, line in self._lines.items() if line.digest == digest), None)
 
-    def post(self, event: m.Opened | m.Stopped) -> None:
+    def post(self, event: m.Opened | m.Stopped | m.Hurried) -> None:
         """The one method for a job's thread."""
         self._loop.call_soon_threadsafe(self._step_if_open, event)
 
-    def _step_if_open(self, event: m.Opened | m.Stopped) -> None:
+    def _step_if_open(self, event: m.Opened | m.Stopped | m.Hurried) -> None:
         if event.job in self._lines:
             self._step(event)
 
-    def join(self, hello: pb.Hello) -> Session:
+    def join(self, hello: pb.Hello) -> tuple[Session, pb.Welcome]:
         if refusal := _refusal(hello):
             status = WorkerStatus(id=hello.id, name=hello.name, state="refused", slots=hello.slots)
             self._note_departure(status, "refused", refusal)
             raise FarmError(f"the coordinator refuses this worker: {refusal}")
-        if hello.id in self._sessions:
-            self.leave(self._sessions[hello.id], "lost", "it has connected again")
+        earlier = self._sessions.get(hello.id)
+        if earlier is not None:
+            self.leave(earlier, "lost", "it has connected again")
+        if earlier is not None and earlier.id == hello.session:
+            session = self._resume(earlier, hello)
+        else:
+            session = self._begin(hello)
+        self._departed.pop(hello.id, None)
+        timeout = self.scheduler.worker_timeout
+        return session, pb.Welcome(
+            session=session.id, received=session.link.received, timeout=timeout
+        )
+
+    def _begin(self, hello: pb.Hello) -> Session:
         commands = self.scheduler.step(m.Joined(hello.id, hello.name, hello.slots), self._clock())
         session = self._sessions[hello.id] = Session(self.scheduler.workers[hello.id])
-        if earlier := self._departed.pop(hello.id, None):
+        if earlier := self._departed.get(hello.id):
             session.worker.rows, session.worker.requeues = earlier[0].rows, earlier[0].requeues
-        session.outbox.put(pb.Orders(forget=[d for d in hello.jobs if self.job_with(d) is None]))
+        session.link.put(pb.Orders(forget=[d for d in hello.jobs if self.job_with(d) is None]))
         self._obey(commands)
         log.info("worker joined", worker=hello.name, slots=hello.slots)
         return session
 
-    def hear(self, session: Session, report: pb.Report) -> None:
-        if not session.ended.is_set():
-            outcomes = [_outcome(outcome) for outcome in report.outcomes]
-            self._step(m.Reported(session.worker.id, outcomes, report.warming))
+    def _resume(self, session: Session, hello: pb.Hello) -> Session:
+        session.hung_up = asyncio.Event()
+        log.info("worker returned", worker=hello.name, tasks=len(session.worker.leases))
+        self._step(m.Returned(hello.id))
+        return session
+
+    def hear(self, session: Session, message: pb.Report) -> None:
+        report = session.link.take(message)
+        outcomes = [_outcome(outcome) for outcome in report.outcomes]
+        self._step(m.Reported(session.worker.id, outcomes, report.warming))
         if report.leaving:
             self.leave(session, "left")
 
     def leave(self, session: Session, state: WorkerState, reason: str = "") -> None:
-        if not session.ended.is_set():
+        if not session.hung_up.is_set():
             self._step(m.Left(session.worker.id, on_purpose=state == "left"))
-            self._end(session, state, reason)
+            self._hang_up(session, state, reason)
 
     def workers(self) -> list[WorkerStatus]:
         """Safe in any thread."""
         now = self._now
-        connected = [session.worker.status(now) for session in list(self._sessions.values())]
+        connected = [worker.status(now) for worker in list(self.scheduler.workers.values())]
         return connected + [
             status.model_copy(update={"heartbeat_age": round(status.heartbeat_age + now - went, 2)})
             for status, went in list(self._departed.values())
             if now - went < _DEPARTED_SECONDS
         ]
 
-    def _end(self, session: Session, state: WorkerState, reason: str) -> None:
-        session.ended.set()
-        del self._sessions[session.worker.id]
+    def _hang_up(self, session: Session, state: WorkerState, reason: str) -> None:
+        session.hung_up.set()
         self._note_departure(session.worker.status(self._now), state, reason)
 
     def _note_departure(self, status: WorkerStatus, state: WorkerState, reason: str) -> None:
@@ -170,6 +188,8 @@ class Hub:
                     self._lines[command.job].endings.put(command)
                 case m.Abort(worker, task):
                     self._order(worker, pb.Orders(abort=[task]))
+                case m.Hurry(worker, task):
+                    self._order(worker, pb.Orders(hurry=[task]))
                 case m.Check(worker, task, timeout):
                     self._order(worker, pb.Orders(tasks=[pb.Task(id=task, timeout=timeout)]))
                 case m.SetAside(worker, reason):
@@ -177,13 +197,15 @@ class Hub:
                     log.warning("worker set aside", worker=name, reason=reason)
                     self._order(worker, pb.Orders(set_aside=reason))
                 case m.Evict(worker):
-                    reason = f"it sent no heartbeat for {HEARTBEAT_TIMEOUT:.0f} s"
-                    self._end(self._sessions[worker], "lost", reason)
+                    reason = f"it sent no heartbeat for {self.scheduler.worker_timeout:g} s"
+                    self._hang_up(self._sessions[worker], "lost", reason)
+                case m.Forget(worker):
+                    del self._sessions[worker]
                 case _:
                     assert_never(command)
 
     def _order(self, worker: str, orders: pb.Orders) -> None:
-        self._sessions[worker].outbox.put(orders)
+        self._sessions[worker].link.put(orders)
 
 
 def _refusal(hello: pb.Hello) -> str | None:
@@ -201,7 +223,9 @@ def _outcome(message: pb.Outcome) -> m.Outcome:
                 answer = read_answer(message.answer)
             except ValueError as error:
                 return m.Failed(message.task, f"its answer cannot be read ({error})")
-            return m.Answered(message.task, answer, message.seconds, message.warmed_up)
+            return m.Answered(
+                message.task, answer, message.seconds, message.warmed_up, message.cut_short
+            )
         case "input_error":
             fault = message.input_error
             return m.Rejected(message.task, error_named(fault.type, fault.message))

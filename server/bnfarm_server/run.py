@@ -10,6 +10,7 @@ from bnfarm.errors import JobFailedError
 from bnfarm.jobs.base import JobResult
 from bnfarm.jobs.job import Job
 from bnfarm.jobs.loop import Progress, run_job
+from bnfarm.jobs.operation import should_stop
 from bnfarm.jobs.tasks import Answer, Batch
 from bnfarm.wire.limits import check_message_size
 from bnfarm.wire.status import CurvePoint, JobStatus
@@ -34,6 +35,7 @@ class Run:
         self._journal = Journal(store, self._id)
         self._abandoned = threading.Event()
         self._progress = Progress("starting")
+        self._hurried = False
         self._seconds = 0.0
         self._since_counted = stopwatch()
 
@@ -90,13 +92,18 @@ class Run:
             self._raise_if_abandoned()
             if not go_on(done):
                 self._hub.post(m.Stopped(self._id))
+            if not self._hurried and should_stop():
+                self._hurried = True
+                self._hub.post(m.Hurried(self._id))
 
     def _record_commits(self) -> int:
         # A wait that lasted much longer than a poll was a pause of the whole coordinator.
         rows, seconds = 0, self._elapsed(most=10 * _POLL_SECONDS)
         while self._line.commits:
-            _, start, answer = self._line.commits.popleft()
-            self._journal.add(start, answer, seconds)
+            _, start, answer, cut_short = self._line.commits.popleft()
+            # A replay would take it for the whole answer. It finds a gap instead, and fills it.
+            if not cut_short:
+                self._journal.add(start, answer, seconds)
             rows += len(answer.values)
         self._journal.save_if_due()
         return rows

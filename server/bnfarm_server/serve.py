@@ -1,6 +1,7 @@
 """Starting a coordinator and its side servers, and stopping them again."""
 
 import asyncio
+import errno
 import os
 import socket
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -42,6 +43,7 @@ class Settings:
     state: Path
     active_jobs: int
     task_timeout: float
+    worker_timeout: float
     dashboard: str | None = None
     """HOST:PORT, `off`, or None for the default port or else a free one. `metrics` is alike."""
     metrics: str | None = None
@@ -77,7 +79,7 @@ async def serving(settings: Settings) -> AsyncIterator[Serving]:
         except OSError as error:
             log.info("commands on this machine will need --token-file", reason=str(error))
 
-        hub = Hub(Scheduler(settings.task_timeout))
+        hub = Hub(Scheduler(settings.task_timeout, settings.worker_timeout))
         timekeeper = asyncio.create_task(hub.keep_time())
         stack.callback(timekeeper.cancel)
         coordinator = Coordinator(store, hub, settings.active_jobs)
@@ -150,9 +152,10 @@ def _bind(server: grpc.aio.Server, address: Address, identity: Identity) -> Addr
 
 def _cannot_listen(address: Address, error: Exception, flag: str) -> InputError:
     reason = "the port is in use"
-    if isinstance(error, OSError) and error.errno:
-        # Libraries reword the system's reason. A failed look-up of a name has a negative number.
-        reason = os.strerror(error.errno) if error.errno > 0 else "there is no such host"
+    if isinstance(error, OSError) and error.errno and error.errno != errno.EADDRINUSE:
+        # Libraries reword the system's reason.
+        unknown = isinstance(error, socket.gaierror) or error.errno < 0
+        reason = "there is no such host" if unknown else os.strerror(error.errno)
     remedy = f"If another coordinator runs there, use it or stop it; or give another {flag}."
     return InputError(f"cannot listen on {address}: {reason}", remedy)
 

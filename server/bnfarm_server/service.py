@@ -14,8 +14,8 @@ from pydantic import BaseModel
 from bnfarm.errors import BnfarmError, FarmError, InputError
 from bnfarm.wire import farm_pb2 as pb
 from bnfarm.wire.channel import STATUS_OF_ERROR
-from bnfarm.wire.limits import check_job_size
-from bnfarm.wire.outbox import until_first_ends
+from bnfarm.wire.daemon import until_first_ends
+from bnfarm.wire.limits import PIECE_BYTES, check_job_size
 from bnfarm.wire.token import Token
 from bnfarm_server.coordinator import Coordinator
 from bnfarm_server.store import INPUT, RESULT
@@ -131,31 +131,35 @@ class Service:
         if first is grpc.aio.EOF:
             return
         async with _errors_as_status(context):
-            session = self._hub.join(first.hello)
+            session, welcome = self._hub.join(first.hello)
+        hung_up = session.hung_up
+        delivered = first.hello.received if welcome.session == first.hello.session else 0
 
         async def listen() -> None:
-            while (report := await context.read()) is not grpc.aio.EOF:
+            while (report := await context.read()) is not grpc.aio.EOF and not hung_up.is_set():
                 self._hub.hear(session, report)
 
         try:
-            await until_first_ends(
-                session.ended.wait(), listen(), session.outbox.pump(context.write)
-            )
+            await context.write(pb.Orders(welcome=welcome))
+            speaking = session.link.speak(context.write, delivered, welcome.timeout)
+            await until_first_ends(hung_up.wait(), listen(), speaking)
         except grpc.aio.BaseError:
             pass  # A write met the closed connection before a read did.
         finally:
-            self._hub.leave(session, "lost", "its connection closed")
+            if not hung_up.is_set():
+                self._hub.leave(session, "lost", "its connection closed")
 
-    async def Fetch(self, request: pb.Digest, context: Context) -> None:
+    async def Fetch(self, request: pb.JobBytes, context: Context) -> None:
         async with _errors_as_status(context):
             job_id = self._hub.job_with(request.digest)
             if job_id is None:
                 raise FarmError("the job has ended")
-            await self._write_chunks(context, job_id, INPUT)
+            await self._write_chunks(context, job_id, INPUT, request.start)
 
-    async def _write_chunks(self, context: Context, job_id: str, part: str) -> None:
-        for chunk in self._coordinator.store.chunks(job_id, part):
-            await context.write(pb.Chunk(data=chunk))
+    async def _write_chunks(self, context: Context, job_id: str, part: str, start: int = 0) -> None:
+        for chunk in self._coordinator.store.chunks(job_id, part, start):
+            for offset in range(0, len(chunk), PIECE_BYTES):
+                await context.write(pb.Chunk(data=chunk[offset : offset + PIECE_BYTES]))
 
 
 async def _change(context: Context, change: Awaitable[None]) -> pb.Empty:

@@ -185,11 +185,12 @@ class Store:
         rows = self._read("SELECT curve FROM jobs WHERE id = ?", job)
         return [point for (curve,) in rows for point in _CURVE.validate_json(curve)]
 
-    def chunks(self, job: str, part: str) -> Iterator[bytes]:
-        query, position = "SELECT data FROM chunks WHERE job = ? AND part = ? AND position = ?", 0
+    def chunks(self, job: str, part: str, start: int = 0) -> Iterator[bytes]:
+        query = "SELECT data FROM chunks WHERE job = ? AND part = ? AND position = ?"
+        position, skipped = divmod(start, CHUNK_BYTES)
         while rows := self._read(query, job, part, position):
-            yield rows[0][0]
-            position += 1
+            yield rows[0][0][skipped:]
+            position, skipped = position + 1, 0
 
     def content(self, job: str, part: str) -> bytes:
         # A join would hold the pieces and the whole at once.

@@ -220,7 +220,9 @@ async def test_handles_can_be_awaited_together(cluster):
 def test_a_submit_that_is_sent_again_makes_one_job(cluster, monkeypatch):
     call, before = Farm._call, len(cluster.farm.jobs())
     with monkeypatch.context() as patch:
-        patch.setattr(Farm, "_call", lambda farm, work: [call(farm, work), call(farm, work)])
+        patch.setattr(
+            Farm, "_call", lambda *given, **more: [call(*given, **more) for _ in range(2)]
+        )
         handle = cluster.farm.submit(search_job())
     assert len(cluster.farm.jobs()) == before + 1 and fixed_part(handle.result()) == expected()
 

@@ -33,6 +33,10 @@ class Job:
     error: str | None = None
     ended_at: float | None = None
     worked: float = 0.0
+    pause: float = ROUND_TRIP / 2
+    """What its plan takes between two batches."""
+    clock: float = 0.0
+    """The seconds that count against its `--time`."""
 
     @property
     def batch(self):
@@ -50,6 +54,9 @@ class Worker:
     waiting: deque = field(default_factory=deque)
     running: set = field(default_factory=set)
     connected: bool = True
+    forgotten: bool = False
+    """The scheduler no longer knows it, so it must join afresh."""
+    unsent: list = field(default_factory=list)
 
 
 class Simulation:
@@ -59,7 +66,8 @@ class Simulation:
         self.now, self._events, self._order = 0.0, [], itertools.count()
         self._task_timeout, self._tick = task_timeout, tick
         self.scheduler = Scheduler(task_timeout)
-        self.jobs, self.workers, self.set_aside = {}, {}, set()
+        self.jobs, self.workers, self.away, self.set_aside = {}, {}, {}, set()
+        self.returns = 0
         self.after(0, self._keep_time)
 
     def after(self, seconds, action, *arguments):
@@ -81,9 +89,17 @@ class Simulation:
         self.after(1, self._beat, worker)
 
     def disconnect(self, name, on_purpose, back_after):
+        """Its process ends, and another takes its name."""
         if (worker := self.workers.get(name)) is not None:
             self._drop(worker, back_after)
+            worker.forgotten = True
             self._step(m.Left(name, on_purpose))
+
+    def cut_link(self, name, back_after):
+        """Its tasks run on."""
+        if (worker := self.workers.get(name)) is not None:
+            self._drop(worker, back_after)
+            self._step(m.Left(name, on_purpose=False))
 
     def freeze(self, name, seconds):
         if name in self.workers:
@@ -94,15 +110,25 @@ class Simulation:
         self.scheduler = Scheduler(self._task_timeout)
         for worker in list(self.workers.values()):
             self._drop(worker, back_after=0.3)
+        for worker in self.away.values():
+            worker.forgotten = True
         for job in self.jobs.values():
             job.known = {start: answer for start, answer in job.known.items() if keep()}
             self.after(0, self._open, job, self.scheduler)
 
     def _drop(self, worker, back_after):
-        del self.workers[worker.name]
-        worker.connected = False
-        again = Worker(worker.name, worker.slots, worker.slowness, worker.defect)
-        self.after(max(back_after, worker.frozen_until - self.now), self.join, again)
+        self.away[worker.name], worker.connected = self.workers.pop(worker.name), False
+        self.after(max(back_after, worker.frozen_until - self.now), self._dial, worker)
+
+    def _dial(self, worker):
+        del self.away[worker.name]
+        if worker.forgotten:
+            return self.join(Worker(worker.name, worker.slots, worker.slowness, worker.defect))
+        self.workers[worker.name], worker.connected = worker, True
+        self.returns += 1
+        self._step(m.Returned(worker.name))
+        while worker.unsent:
+            self._deliver(worker, worker.unsent.pop(0))
 
     def _open(self, job, scheduler):
         if job.ended_at is None and scheduler is self.scheduler:
@@ -110,12 +136,14 @@ class Simulation:
 
     def _keep_time(self):
         self._step(m.Tick())
+        for job in self.jobs.values():
+            job.clock += self._tick * (not self.scheduler.stalled(job.name, self.now))
         self.after(self._tick, self._keep_time)
 
     def _beat(self, worker):
-        if worker.connected:
-            if worker.frozen_until <= self.now:
-                self._step(m.Reported(worker.name))
+        if worker.connected and worker.frozen_until <= self.now:
+            self._step(m.Reported(worker.name))
+        if not worker.forgotten:
             self.after(1, self._beat, worker)
 
     def _step(self, event):
@@ -130,9 +158,11 @@ class Simulation:
                     self._abort(self.workers[name], task)
                 case m.Evict(name):
                     self._drop(self.workers[name], back_after=0.1)
+                case m.Forget(name):
+                    self.away[name].forgotten = True
                 case m.SetAside(name, _):
                     self.set_aside.add(name)
-                case m.Commit(name, start, answer):
+                case m.Commit(name, start, answer, _):
                     self._commit(self.jobs[name], start, answer)
                 case m.Finish(name, finished):
                     self._finish(self.jobs[name], finished.answer())
@@ -153,7 +183,7 @@ class Simulation:
         if job.step == len(job.sizes):
             self._end(job)
         else:
-            self.after(ROUND_TRIP / 2, self._open, job, self.scheduler)
+            self.after(job.pause, self._open, job, self.scheduler)
 
     def _fail(self, job, error):
         # With no sound worker to compare with, a broken one looks just like a poisoned row.
@@ -199,7 +229,10 @@ class Simulation:
             worker.waiting.remove(order)
             self.after(ROUND_TRIP, self._deliver, worker, m.Dropped(task))
         if not queued:
-            self.after(3, self._report, worker, m.Failed(task, "it was killed"))
+            # Some operations ask whether to stop, and answer with what they have.
+            poorer = m.Answered(task, Answer(np.zeros(1)), 0.1, cut_short=True)
+            seconds, outcome = (0.1, poorer) if task % 2 else (3, m.Failed(task, "it was killed"))
+            self.after(seconds, self._report, worker, outcome)
 
     def _report(self, worker, outcome):
         if worker.frozen_until > self.now:
@@ -215,3 +248,5 @@ class Simulation:
         elif worker.connected:
             # Some outcomes arrive twice, which no real stream does.
             self._step(m.Reported(worker.name, [outcome] * (1 + (outcome.task % 7 == 0))))
+        else:
+            worker.unsent.append(outcome)

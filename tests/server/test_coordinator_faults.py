@@ -11,9 +11,10 @@ import psutil
 import pytest
 
 from bnfarm.errors import FarmError, JobFailedError
-from bnfarm_server.scheduler.machine import HEARTBEAT_TIMEOUT
+from bnfarm.wire import farm_pb2 as pb
+from bnfarm.wire.codec import read_answer
 from tests.farm_support import Cluster, fixed_part, wait_until
-from tests.server.faults import Saboteur, expected, search_job
+from tests.server.faults import WORKER_TIMEOUT, Saboteur, expected, search_job
 
 
 @pytest.fixture(scope="module")
@@ -90,6 +91,8 @@ def test_a_journal_is_dropped_from_where_the_job_asks_for_other_work(cluster, wo
 
 
 def test_a_paused_coordinator_evicts_nobody_when_it_wakes(cluster, worker):
+    kill(cluster)
+    cluster.serve(f"--worker-timeout={WORKER_TIMEOUT}")
     worker.order(delay=0.005)
     handle = cluster.farm.submit(search_job())
     worker.wait_for_rows(50)
@@ -98,7 +101,7 @@ def test_a_paused_coordinator_evicts_nobody_when_it_wakes(cluster, worker):
         cluster.coordinator.send_signal(number)
         time.sleep(0.5)
         worker.process.send_signal(number)
-        time.sleep(HEARTBEAT_TIMEOUT + 1 if number == signal.SIGSTOP else 0)
+        time.sleep(WORKER_TIMEOUT + 1 if number == signal.SIGSTOP else 0)
     assert fixed_part(handle.result()) == expected()
     assert "no heartbeat" not in cluster.log(cluster.coordinator)
 
@@ -144,6 +147,33 @@ def test_a_stop_outlasts_a_restart_and_keeps_what_was_done(cluster, worker):
     cluster.serve()
     result = handle.result()
     assert result.stats.stopped_early and 99 <= result.evaluations < 600
+
+
+@pytest.mark.parametrize("time_limit", [None, 1])
+def test_a_running_task_hears_that_its_job_is_being_stopped(cluster, worker, time_limit):
+    worker.order(until_stopped=True)
+    handle = cluster.farm.submit(search_job(time=time_limit))
+    if time_limit is None:
+        worker.wait_for_rows(2)
+        handle.stop()
+    result = handle.result()
+    assert result.stats.stopped_early and result.evaluations == 1
+    assert result.explanations[0].log_joint < -1000
+
+
+def test_an_answer_that_was_cut_short_is_not_journalled(cluster, worker):
+    """The next restart would otherwise find a whole batch, and search on from wrong values."""
+    worker.order(until_stopped=True)
+    with database(cluster) as stored:
+        stored.execute("CREATE TABLE seen (answer)")
+        stored.execute(
+            "CREATE TRIGGER watch AFTER INSERT ON journal "
+            "BEGIN INSERT INTO seen VALUES (new.answer); END"
+        )
+        cluster.farm.submit(search_job(time=1.2)).result()
+        seen = [pb.Answer.FromString(answer) for (answer,) in stored.execute("SELECT * FROM seen")]
+        stored.executescript("DROP TRIGGER watch; DROP TABLE seen")
+    assert seen and all(read_answer(answer).values.min() > -1000 for answer in seen)
 
 
 def test_a_task_that_never_returns_fails_its_job_but_compiling_does_not(cluster, worker):

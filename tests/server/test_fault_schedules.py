@@ -28,9 +28,11 @@ def random_farm(seed):
         farm.after(rng.random(), farm.join, worker)
     for number in range(rng.randint(1, 3)):
         farm.submit(random_job(rng, f"job{number}"))
-    for _ in range(rng.randint(0, 8)):
+    for _ in range(rng.randint(0, 10)):
         moment, name, fault = 3 * rng.random(), rng.choice(workers).name, rng.random()
-        if fault < 0.5:
+        if fault < 0.25:
+            farm.after(moment, farm.cut_link, name, rng.choice([0.05, 0.5, 4, 400]))
+        elif fault < 0.6:
             farm.after(moment, farm.disconnect, name, rng.random() < 0.5, 2 * rng.random())
         elif fault < 0.85:
             farm.after(moment, farm.freeze, name, rng.choice([0.3, 3, 15]))
@@ -40,7 +42,7 @@ def random_farm(seed):
 
 
 def test_no_schedule_of_faults_loses_or_double_counts_a_row():
-    requeues = backups = poisoned = 0
+    requeues = backups = poisoned = returns = 0
     for seed in range(SCHEDULES):
         farm = random_farm(seed)
         farm.run()
@@ -54,7 +56,8 @@ def test_no_schedule_of_faults_loses_or_double_counts_a_row():
         assert all(name.startswith("broken") for name in farm.set_aside), f"seed {seed}"
         requeues += farm.scheduler.requeues
         backups += farm.scheduler.backups
-    assert min(requeues, backups, poisoned) > SCHEDULES / 10, "the faults did not bite"
+        returns += farm.returns
+    assert min(requeues, backups, poisoned, returns) > SCHEDULES / 10, "the faults did not bite"
 
 
 def seconds_for(sizes, row_seconds, workers, freeze=None):
@@ -106,3 +109,46 @@ def test_jobs_share_the_workers_by_time_whatever_their_rows_cost():
     farm.run(until=120)
     for job in farm.jobs.values():
         assert job.worked == pytest.approx(4 * 60 / 3, rel=0.1)
+
+
+def farm_of(*workers):
+    farm = Simulation(task_timeout=600)
+    for worker in workers:
+        farm.join(worker)
+    return farm
+
+
+@pytest.mark.parametrize("slots", [[1], [2], [1, 1, 1]])
+@pytest.mark.parametrize("long_row", [0.05, 1.5, 5])
+def test_short_generations_get_their_share_beside_long_rows(slots, long_row):
+    def steps(*others):
+        farm = farm_of(*(Worker(str(number), count) for number, count in enumerate(slots)))
+        for job in (*others, search := Job("search", [20] * 10**4, 2e-4, pause=0.016)):
+            farm.submit(job)
+        farm.run(until=30)
+        return search.step, search.clock
+
+    alone, _ = steps()
+    bootstrap = Job("bootstrap", [10**4], long_row)
+    beside, clock = steps(bootstrap)
+    assert beside > 0.3 * alone and bootstrap.worked > 0.4 * 30 * sum(slots)
+    assert beside / clock > 0.75 * alone / 30, "its clock ran while it waited for a slot"
+
+
+def test_no_slot_is_kept_for_a_plan_that_thinks_for_long():
+    farm = farm_of(Worker("a"))
+    farm.submit(Job("thinker", [1] * 100, 0.001, pause=1.0))
+    farm.submit(Job("bootstrap", [10**4], 0.05))
+    farm.run(until=30)
+    assert farm.jobs["bootstrap"].worked > 0.95 * 30
+
+
+@pytest.mark.parametrize("workers", [1, 12])
+def test_a_long_task_outlasts_a_link_that_keeps_breaking(workers):
+    farm = farm_of(*(Worker(str(number)) for number in range(workers)))
+    farm.submit(job := Job("job", [1], 200))
+    for moment in range(8, 400, 8):
+        for name in farm.workers:
+            farm.after(moment, farm.cut_link, name, 0.2)
+    farm.run()
+    assert job.error is None and job.ended_at < 201

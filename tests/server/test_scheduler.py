@@ -27,8 +27,8 @@ class Bench:
     def step(self, event):
         return self.scheduler.step(event, self.now)
 
-    def join(self, name, answer=RIGHT_CHECK):
-        return self.checked(self.step(m.Joined(name, f"host:{name}", 1)), answer)
+    def join(self, name, answer=RIGHT_CHECK, slots=1):
+        return self.checked(self.step(m.Joined(name, f"host:{name}", slots)), answer)
 
     def checked(self, commands, answer=RIGHT_CHECK):
         """The commands, with the check among them replaced by what follows its answer."""
@@ -39,8 +39,8 @@ class Bench:
     def open(self, rows, job="job", known=None):
         return only(m.Send, self.step(m.Opened(job, batch(rows), known or {})))
 
-    def answer(self, send, seconds=0.01, answer=None):
-        outcome = m.Answered(send.task, answer or truth(send.block), seconds)
+    def answer(self, send, seconds=0.01, answer=None, cut_short=False):
+        outcome = m.Answered(send.task, answer or truth(send.block), seconds, cut_short=cut_short)
         return self.step(m.Reported(send.worker, [outcome]))
 
     def fail(self, send):
@@ -179,9 +179,55 @@ def test_the_backup_of_a_hung_task_gives_way_to_another_job():
     assert send.job == "other"
 
 
-def test_a_job_is_only_warming_while_its_workers_say_so():
+def test_a_job_is_stalled_while_it_has_no_slot_or_its_slots_are_warming():
     bench = Bench("a")
     (send,) = bench.open(1)
+    bench.open(1, "other")
     bench.step(m.Reported("a", warming=[send.task]))
-    assert bench.scheduler.only_warming("job", 0.1)
-    assert not bench.scheduler.only_warming("job", 1.0)
+    assert bench.scheduler.stalled("job", 0.1)
+    assert not bench.scheduler.stalled("job", 1.0) and bench.scheduler.stalled("other", 1.0)
+
+
+def test_a_sibling_backs_up_a_stuck_slot_once_but_not_one_that_compiles():
+    bench = Bench()
+    bench.join("a", slots=4)
+    (send,) = bench.open(1)
+    for _ in range(20):
+        bench.step(m.Reported("a", warming=[send.task]))
+        assert bench.wait(0.2, beating="a") == []
+    (backup,) = bench.wait(30, beating="a")
+    assert m.Abort("a", send.task) in bench.answer(backup)
+
+
+def test_a_worker_that_returns_keeps_its_task_unless_it_has_been_answered():
+    bench = Bench("a")
+    (send,) = bench.open(1)
+    bench.step(m.Left("a", on_purpose=False))
+    assert bench.step(m.Returned("a")) == []
+    bench.step(m.Left("a", on_purpose=False))
+    (copy,) = bench.join("b")
+    assert only(m.Finish, bench.answer(copy))
+    assert bench.step(m.Returned("a")) == [m.Abort("a", send.task)]
+
+
+def test_a_task_that_keeps_killing_its_worker_fails_its_job():
+    bench, commands = Bench(), []
+    bench.open(1)
+    for name in "abcdefghi":
+        bench.join(name)
+        bench.now += 1.5
+        commands += bench.step(m.Left(name, on_purpose=False))
+    (failure,) = commands
+    assert "the worker was lost" in str(failure.error)
+    assert len(only(m.Forget, bench.wait(320, beating=""))) == 9
+
+
+def test_only_a_hurried_job_takes_an_answer_that_was_cut_short():
+    bench = Bench("a")
+    (send,) = bench.open(1)
+    (again,) = bench.answer(send, cut_short=True)
+    assert bench.step(m.Hurried("job")) == [m.Hurry("a", again.task)]
+    commit, _ = bench.answer(again, cut_short=True)
+    assert commit.cut_short
+    send, hurry = bench.step(m.Opened("job", batch(1), {}))
+    assert hurry == m.Hurry("a", send.task)

@@ -7,9 +7,9 @@ import time
 import pytest
 
 from bnfarm.errors import JobFailedError
-from bnfarm_server.scheduler.machine import HEARTBEAT_TIMEOUT
 from tests.farm_support import Cluster, alive, family, fixed_part, wait_until
-from tests.server.faults import Relay, Saboteur, expected, search_job
+from tests.relay import Relay
+from tests.server.faults import WORKER_TIMEOUT, Saboteur, expected, search_job
 
 NAMES = itertools.count()
 
@@ -17,7 +17,7 @@ NAMES = itertools.count()
 @pytest.fixture(scope="module")
 def farm(tmp_path_factory):
     with Cluster(tmp_path_factory.mktemp("farm")) as cluster:
-        cluster.serve()
+        cluster.serve(f"--worker-timeout={WORKER_TIMEOUT}")
         steady = Saboteur(cluster, "steady")
         yield cluster, steady
 
@@ -109,7 +109,7 @@ def test_a_healthy_task_may_outlast_the_heartbeat_timeout(cluster, steady):
     steady.order(hold=True)
     handle = cluster.farm.submit(search_job())
     steady.wait_for_rows()
-    time.sleep(HEARTBEAT_TIMEOUT + 1.5)
+    time.sleep(WORKER_TIMEOUT + 1.5)
     assert len(steady.rows()) == 1
     steady.order()
     assert fixed_part(handle.result()) == expected()

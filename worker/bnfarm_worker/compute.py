@@ -7,16 +7,19 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NoReturn
+from queue import SimpleQueue
+from typing import BinaryIO, NoReturn
 
 from bnfarm.clock import work_clock
 from bnfarm.errors import InputError
 from bnfarm.executors.local import Timed, perform
 from bnfarm.jobs.job import Job
+from bnfarm.jobs.operation import stopping_when
 from bnfarm.jobs.tasks import Operations
 from bnfarm.wire import farm_pb2 as pb
 from bnfarm.wire.check import run_check
 from bnfarm.wire.codec import answer_message, read_block
+from bnfarm.wire.daemon import pipe_from_parent
 from bnfarm.wire.limits import WARMING_SECONDS, check_message_size
 from bnfarm_worker.frames import DIGEST_BYTES, HEADER, Frame, frame
 
@@ -28,41 +31,56 @@ class _Computer:
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
         self._reply_lock = threading.Lock()
         self._jobs: dict[str, bytes | Operations] = {}
+        self._orders: SimpleQueue[tuple[Frame, str, bytes]] = SimpleQueue()
+        self._hurried = self._cut_short = False
 
-    def serve(self) -> None:
-        orders = sys.stdin.buffer
-        while header := orders.read(HEADER.size):
+    def listen(self, pipe: BinaryIO) -> NoReturn:
+        """In a thread of its own, so that a running task can be hurried, or end with the worker."""
+        while len(header := pipe.read(HEADER.size)) == HEADER.size:
             kind, length = HEADER.unpack(header)
-            if kind == Frame.TASK:
-                outcome = self._outcome(pb.Task.FromString(orders.read(length)))
-                self._reply(frame(Frame.OUTCOME, outcome.SerializeToString()))
-            elif kind == Frame.JOB:
-                digest = orders.read(DIGEST_BYTES).decode()
-                self._jobs[digest] = orders.read(length - DIGEST_BYTES)
-            else:
-                del self._jobs[orders.read(length).decode()]
+            # Any other order comes only once the task has ended.
+            self._hurried = kind == Frame.HURRY
+            if not self._hurried:
+                digest = b"" if kind == Frame.TASK else pipe.read(DIGEST_BYTES)
+                self._orders.put((kind, digest.decode(), pipe.read(length - len(digest))))
+        os._exit(1)
 
-    def watch(self, parent: int) -> NoReturn:
-        """Say when the work clock stands still, and end with the worker even in mid-task."""
-        while os.getppid() == parent:
+    def serve(self) -> NoReturn:
+        while True:
+            self._obey(*self._orders.get())
+
+    def _obey(self, kind: Frame, digest: str, content: bytes) -> None:
+        if kind == Frame.TASK:
+            outcome = self._outcome(pb.Task.FromString(content))
+            self._reply(frame(Frame.OUTCOME, outcome.SerializeToString()))
+        elif kind == Frame.JOB:
+            self._jobs[digest] = content
+        else:
+            del self._jobs[digest]
+
+    def watch(self) -> NoReturn:
+        """Say when the work clock stands still."""
+        while True:
             before = work_clock.now()
             time.sleep(WARMING_SECONDS)
             if work_clock.now() - before < WARMING_SECONDS / 2:
                 self._reply(frame(Frame.WARMING))
-        os._exit(1)
 
     def _reply(self, reply: bytes) -> None:
         try:
             with self._reply_lock:
                 self._replies.write(reply)
                 self._replies.flush()
-        except BrokenPipeError:
+        except OSError:
             os._exit(1)
 
     def _outcome(self, task: pb.Task) -> pb.Outcome:
+        self._cut_short = False
         try:
-            answer, seconds = self._perform(task)
+            with stopping_when(self._should_stop):
+                answer, seconds = self._perform(task)
             outcome = pb.Outcome(task=task.id, answer=answer_message(answer), seconds=seconds)
+            outcome.cut_short = self._cut_short
             check_message_size(outcome.ByteSize())
         except InputError as error:
             fault = pb.InputError(type=type(error).__name__, message=str(error))
@@ -70,6 +88,10 @@ class _Computer:
         except Exception as error:
             return pb.Outcome(task=task.id, failure=f"it raised {error!r}")
         return outcome
+
+    def _should_stop(self) -> bool:
+        self._cut_short = self._cut_short or self._hurried
+        return self._cut_short
 
     def _perform(self, task: pb.Task) -> Timed:
         if not task.job:
@@ -94,7 +116,8 @@ def main() -> None:
     # The worker writes the log.
     logging.disable()
     computer = _Computer()
-    threading.Thread(target=computer.watch, args=(int(sys.argv[1]),), daemon=True).start()
+    threading.Thread(target=computer.listen, args=(pipe_from_parent(),), daemon=True).start()
+    threading.Thread(target=computer.watch, daemon=True).start()
     computer.serve()
 
 

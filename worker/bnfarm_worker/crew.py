@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Container
 from dataclasses import dataclass
 from typing import NoReturn
 
@@ -26,7 +26,7 @@ class Assignment:
 
     task: pb.Task
     report: Callable[[pb.Report], None]
-    fetch: Fetch
+    hurried: bool = False
     aborted: bool = False
 
     def say_warming(self) -> None:
@@ -39,7 +39,8 @@ class Assignment:
 class Crew:
     """It outlasts sessions, so a worker that reconnects keeps its data and its caches."""
 
-    def __init__(self, slots: int) -> None:
+    def __init__(self, slots: int, fetch: Fetch) -> None:
+        self._fetch = fetch
         self.slots = [Slot() for _ in range(slots)]
         # Only active jobs are here, and the coordinator bounds their number.
         self.jobs: dict[str, asyncio.Future[list[bytes]]] = {}
@@ -65,6 +66,14 @@ class Crew:
             wanted.set_result(assignment)
         else:
             self._waiting.append(assignment)
+
+    def hurry(self, tasks: Container[int]) -> None:
+        for assignment in self._waiting:
+            assignment.hurried |= assignment.task.id in tasks
+        for slot, assignment in self._running.items():
+            if assignment.task.id in tasks:
+                assignment.hurried = True
+                slot.hurry()
 
     def abort(self, unwanted: Callable[[Assignment], bool]) -> None:
         for assignment in list(filter(unwanted, self._waiting)):
@@ -110,15 +119,17 @@ class Crew:
             return pb.Outcome(task=task.id, failure=f"its job cannot be fetched: {error}")
         if job is None or assignment.aborted:
             return assignment.dropped()
-        return await slot.run(task, job, assignment.say_warming)
+        return await slot.run(task, job, assignment.hurried, assignment.say_warming)
 
     async def _job(self, assignment: Assignment) -> list[bytes] | None:
-        """Fetched once for all the slots. None if the job or the session has ended meanwhile."""
+        """Fetched once for all the slots. None if the job has ended meanwhile."""
         digest = assignment.task.job
         if digest not in self.jobs:
-            self.jobs[digest] = asyncio.ensure_future(assignment.fetch(digest))
+            self.jobs[digest] = asyncio.ensure_future(self._fetch(digest))
         fetching = self.jobs[digest]
         while not fetching.done():
+            if assignment.aborted:
+                return None
             assignment.say_warming()
             await asyncio.wait([fetching], timeout=WARMING_SECONDS)
         if (fetching.cancelled() or fetching.exception()) and self.jobs.get(digest) is fetching:

@@ -18,6 +18,8 @@ class Frame(IntEnum):
     """From a slot: it is loading or compiling."""
     OUTCOME = 5
     """From a slot: an `Outcome` message."""
+    HURRY = 6
+    """To a slot: its latest task may end with its best so far."""
 
 
 def frame(kind: Frame, content: bytes = b"") -> bytes:

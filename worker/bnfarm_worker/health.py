@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
@@ -16,10 +17,13 @@ async def keep_fresh(path: Path, joined: Callable[[], bool]) -> NoReturn:
     partial = path.with_name(f"{path.name}.partial")
     if path.exists() and path.read_bytes() not in (b"", _JOINED.encode(), _WAITING.encode()):
         raise InputError("this file is not a worker's", "Give another --health-file.", str(path))
+    partial.touch()
     try:
         while True:
-            partial.write_text(_JOINED if joined() else _WAITING)
-            partial.replace(path)
+            # On Windows a probe that has the file open is in the way, and a disk may be full.
+            with suppress(OSError):
+                partial.write_text(_JOINED if joined() else _WAITING)
+                partial.replace(path)
             await asyncio.sleep(_REFRESH_SECONDS)
     finally:
         path.unlink(missing_ok=True)

@@ -1,14 +1,12 @@
 """One slot of a worker: a child process that runs one task at a time, under a deadline."""
 
 import asyncio
-import os
 import signal
-import sys
 from asyncio.subprocess import PIPE, Process
 from collections.abc import Callable, Container, Sequence
-from contextlib import suppress
 
 from bnfarm.wire import farm_pb2 as pb
+from bnfarm.wire.daemon import KILL, kill_child, start_child
 from bnfarm_worker.frames import HEADER, Frame, frame
 
 # An unwanted task may still end by itself, which keeps the child's caches.
@@ -26,17 +24,12 @@ class Slot:
         self._verdict = ""
         self._age = self._working = 0.0
         self._timeout = 0.0
+        self._task_sent = self._hurried = False
 
     async def start(self) -> Process:
         if self._child is None or self._child.returncode is not None:
             self._jobs.clear()
-            self._child = await asyncio.create_subprocess_exec(
-                # -P keeps the working folder's modules out, and a session keeps Ctrl-C out.
-                *(sys.executable, "-P", "-m", "bnfarm_worker.compute", str(os.getpid())),
-                stdin=PIPE,
-                stdout=PIPE,
-                start_new_session=True,
-            )
+            self._child = await start_child("bnfarm_worker.compute", stdout=PIPE)
         return self._child
 
     async def close(self) -> None:
@@ -45,11 +38,12 @@ class Slot:
             await self._child.communicate()
 
     async def run(
-        self, task: pb.Task, job: Sequence[bytes], on_warming: Callable[[], None]
+        self, task: pb.Task, job: Sequence[bytes], hurried: bool, on_warming: Callable[[], None]
     ) -> pb.Outcome:
         """`job` is the bytes of the task's job, in chunks."""
         self._task, self._verdict, self._timeout = task, "", task.timeout
         self._age = self._working = 0.0
+        self._hurried = hurried
         try:
             outcome = await self._exchange(await self.start(), task, job, on_warming)
             if not self._verdict:
@@ -59,7 +53,7 @@ class Slot:
         except OSError as error:
             self._verdict = f"its process cannot be started ({error.strerror})"
         finally:
-            self._task = None
+            self._task, self._task_sent = None, False
         await self.close()
         return pb.Outcome(task=task.id, failure=self._verdict or self._cause_of_death())
 
@@ -76,6 +70,9 @@ class Slot:
                 child.stdin.write(chunk)
                 await child.stdin.drain()
         child.stdin.write(frame(Frame.TASK, task.SerializeToString()))
+        self._task_sent = True
+        if self._hurried:
+            self.hurry()
         while True:
             kind, length = HEADER.unpack(await child.stdout.readexactly(HEADER.size))
             if kind == Frame.OUTCOME:
@@ -89,10 +86,19 @@ class Slot:
         """For a slot that runs no task."""
         for digest in [digest for digest in self._jobs if digest not in jobs]:
             self._jobs.remove(digest)
-            if self._child and self._child.stdin and self._child.returncode is None:
-                self._child.stdin.write(frame(Frame.FORGET, digest.encode()))
+            self._tell(frame(Frame.FORGET, digest.encode()))
+
+    def _tell(self, order: bytes) -> None:
+        if self._child and self._child.stdin and self._child.returncode is None:
+            self._child.stdin.write(order)
+
+    def hurry(self) -> None:
+        self._hurried = True
+        if self._task_sent:
+            self._tell(frame(Frame.HURRY))
 
     def abort(self) -> None:
+        self.hurry()
         self._timeout, self._working = min(self._timeout, _ABORT_SECONDS), 0.0
 
     def tick(self, seconds: float) -> None:
@@ -105,14 +111,12 @@ class Slot:
             self._kill()
 
     def _kill(self) -> None:
-        if self._child is not None and self._child.returncode is None:
-            with suppress(ProcessLookupError):
-                # Process.kill would reap a dead child behind asyncio's back, and lose its status.
-                os.kill(self._child.pid, signal.SIGKILL)
+        if self._child is not None:
+            kill_child(self._child)
 
     def _cause_of_death(self) -> str:
         status = self._child and self._child.returncode
-        if status == -signal.SIGKILL:
+        if status == -KILL:
             return "its process was killed, perhaps for lack of memory"
         if status and status < 0:
             return f"its process crashed ({signal.strsignal(-status)})"

@@ -59,7 +59,7 @@ class Farm:
                 data = packed[start : start + CHUNK_BYTES]
                 yield pb.Upload(id=job_id, size=len(packed), data=data)
 
-        self._call(lambda call: call("Submit", uploads()))
+        self._call(lambda call: call("Submit", uploads()), bulk=True)
         return JobHandle(self, job_id)
 
     def job(self, job_id: str) -> "JobHandle":
@@ -83,13 +83,13 @@ class Farm:
         return self._call(lambda call: list(_parsed(call(method, request), model)))
 
     @contextmanager
-    def _connected(self) -> Iterator[Callable[..., Any]]:
+    def _connected(self, bulk: bool = False) -> Iterator[Callable[..., Any]]:
         """Each use has a new connection, so none is left open and none has silently died."""
         try:
             address, token = locate(self.address, self._token_file)
         except FarmError as error:
             raise UnreachableError(error) from None
-        with grpc.secure_channel(**dialling(address, token)) as channel:
+        with grpc.secure_channel(**dialling(address, token, bulk)) as channel:
             stub = FarmStub(channel)
 
             def call(method: str, request: object, timeout: float | None = None) -> Any:
@@ -102,12 +102,12 @@ class Farm:
             except grpc.RpcError as error:
                 raise explained(error, address) from None
 
-    def _call(self, work: Callable[[Callable[..., Any]], T]) -> T:
+    def _call(self, work: Callable[[Callable[..., Any]], T], bulk: bool = False) -> T:
         """Every call is safe to repeat, so a broken one is."""
         start, broken_at = time.monotonic(), None
         while True:
             try:
-                with self._connected() as call:
+                with self._connected(bulk) as call:
                     return work(call)
             except UnreachableError:
                 now = time.monotonic()
@@ -167,7 +167,7 @@ class JobHandle:
         status = self.wait(report, timeout)
         raise_unless_done(status)
         text = self.farm._call(
-            lambda call: b"".join(chunk.data for chunk in call("Result", self._request))
+            lambda call: b"".join(chunk.data for chunk in call("Result", self._request)), bulk=True
         )
         return RESULTS[status.kind].model_validate_json(text)
 

@@ -107,8 +107,8 @@ _stop_check: ContextVar[Callable[[], bool]] = ContextVar("stop_check", default=l
 def should_stop() -> bool:
     """Whether time is up or the user wants the best so far. A long operation may then end early.
 
-    Ask in the thread that the operation was called in. Only the process that runs the plan knows,
-    so on a farm's worker or in a pool the answer is always no.
+    Ask in the thread that the operation was called in. A farm tells its workers. On Dask, or in a
+    pool of processes, the answer is always no.
     """
     return _stop_check.get()()
 

@@ -6,22 +6,26 @@ import grpc
 
 from bnfarm.errors import BnfarmError, FarmError, InputError, TooLargeError
 from bnfarm.wire.address import Address
-from bnfarm.wire.limits import MAX_MESSAGE_BYTES
 from bnfarm.wire.token import Token
 
 _PING_MS, _SILENCE_MS = 5_000, 15_000
+# A ping waits behind all that the system has buffered, which a slow link takes minutes to carry.
+# Workers and their coordinator do not rely on pings: they have heartbeats.
+_BULK_SILENCE_MS = 300_000
 
-_BOTH_ENDS = {
-    "grpc.max_receive_message_length": MAX_MESSAGE_BYTES,
-    "grpc.keepalive_time_ms": _PING_MS,
-    "grpc.keepalive_timeout_ms": _SILENCE_MS,
-    # Without these two, a frozen peer goes unnoticed for a minute or more.
-    "grpc.http2.ping_timeout_ms": _SILENCE_MS,
-    "grpc.http2.max_pings_without_data": 0,
-}
+
+def _keepalive(silence_ms: int) -> dict[str, int]:
+    return {
+        "grpc.keepalive_time_ms": _PING_MS,
+        "grpc.keepalive_timeout_ms": silence_ms,
+        # Without these two, a frozen peer goes unnoticed for a minute or more.
+        "grpc.http2.ping_timeout_ms": silence_ms,
+        "grpc.http2.max_pings_without_data": 0,
+    }
+
 
 SERVER_OPTIONS = [
-    *_BOTH_ENDS.items(),
+    *_keepalive(_BULK_SILENCE_MS).items(),
     ("grpc.http2.min_ping_interval_without_data_ms", _PING_MS // 2),
     # Otherwise a second coordinator binds the same port, and gets half of the workers.
     ("grpc.so_reuseport", 0),
@@ -42,9 +46,9 @@ class WrongTokenError(FarmError):
     """The coordinator and the token do not belong together."""
 
 
-def dialling(address: Address, token: Token) -> dict[str, Any]:
-    """The arguments of `secure_channel`, blocking or not."""
-    options = _BOTH_ENDS | {
+def dialling(address: Address, token: Token, bulk: bool = False) -> dict[str, Any]:
+    """The arguments of `secure_channel`, blocking or not. `bulk` is for megabytes of data."""
+    options = _keepalive(_BULK_SILENCE_MS if bulk else _SILENCE_MS) | {
         "grpc.ssl_target_name_override": token.name,
         # A proxy in the environment would capture even loopback.
         "grpc.enable_http_proxy": 0,

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x62nfarm/wire/farm.proto\x12\x06\x62nfarm\"\x07\n\x05\x45mpty\"\x13\n\x05JobId\x12\n\n\x02id\x18\x01 \x01(\t\"\x18\n\x06\x44igest\x12\x0e\n\x06\x64igest\x18\x01 \x01(\t\"\x14\n\x04Json\x12\x0c\n\x04text\x18\x01 \x01(\t\"\x15\n\x05\x43hunk\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"0\n\x06Upload\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04size\x18\x02 \x01(\x04\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\"D\n\x06Matrix\x12\r\n\x05\x64type\x18\x01 \x01(\t\x12\x0c\n\x04rows\x18\x02 \x01(\r\x12\x0f\n\x07\x63olumns\x18\x03 \x01(\r\x12\x0c\n\x04\x64\x61ta\x18\x04 \x01(\x0c\"q\n\x04Task\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0b\n\x03job\x18\x02 \x01(\t\x12\x11\n\toperation\x18\x03 \x01(\t\x12\x1c\n\x04rows\x18\x04 \x01(\x0b\x32\x0e.bnfarm.Matrix\x12\x0e\n\x06shared\x18\x05 \x01(\x0c\x12\x0f\n\x07timeout\x18\x06 \x01(\x01\"H\n\x06\x41nswer\x12\x0e\n\x06values\x18\x01 \x01(\x0c\x12\x1d\n\x05genes\x18\x02 \x01(\x0b\x32\x0e.bnfarm.Matrix\x12\x0f\n\x07records\x18\x03 \x03(\x0c\"+\n\nInputError\x12\x0c\n\x04type\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\"\xc5\x01\n\x07Outcome\x12\x0c\n\x04task\x18\x01 \x01(\x04\x12 \n\x06\x61nswer\x18\x02 \x01(\x0b\x32\x0e.bnfarm.AnswerH\x00\x12\x11\n\x07\x66\x61ilure\x18\x03 \x01(\tH\x00\x12)\n\x0binput_error\x18\x04 \x01(\x0b\x32\x12.bnfarm.InputErrorH\x00\x12 \n\x07\x64ropped\x18\x05 \x01(\x0b\x32\r.bnfarm.EmptyH\x00\x12\x0f\n\x07seconds\x18\x06 \x01(\x01\x12\x11\n\twarmed_up\x18\x07 \x01(\x08\x42\x06\n\x04kind\"O\n\x05Hello\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\t\x12\r\n\x05slots\x18\x04 \x01(\r\x12\x0c\n\x04jobs\x18\x05 \x03(\t\"k\n\x06Report\x12\x1c\n\x05hello\x18\x01 \x01(\x0b\x32\r.bnfarm.Hello\x12!\n\x08outcomes\x18\x02 \x03(\x0b\x32\x0f.bnfarm.Outcome\x12\x0f\n\x07warming\x18\x03 \x03(\x04\x12\x0f\n\x07leaving\x18\x04 \x01(\x08\"W\n\x06Orders\x12\x0e\n\x06\x66orget\x18\x01 \x03(\t\x12\x1b\n\x05tasks\x18\x02 \x03(\x0b\x32\x0c.bnfarm.Task\x12\r\n\x05\x61\x62ort\x18\x03 \x03(\x04\x12\x11\n\tset_aside\x18\x04 \x01(\t2\xf6\x03\n\x04\x46\x61rm\x12$\n\x04Ping\x12\r.bnfarm.Empty\x1a\r.bnfarm.Empty\x12)\n\x06Submit\x12\x0e.bnfarm.Upload\x1a\r.bnfarm.Empty(\x01\x12)\n\x08ListJobs\x12\r.bnfarm.Empty\x1a\x0c.bnfarm.Json0\x01\x12,\n\x0bListWorkers\x12\r.bnfarm.Empty\x1a\x0c.bnfarm.Json0\x01\x12&\n\x05Watch\x12\r.bnfarm.JobId\x1a\x0c.bnfarm.Json0\x01\x12&\n\x05\x43urve\x12\r.bnfarm.JobId\x1a\x0c.bnfarm.Json0\x01\x12(\n\x06Result\x12\r.bnfarm.JobId\x1a\r.bnfarm.Chunk0\x01\x12$\n\x04Stop\x12\r.bnfarm.JobId\x1a\r.bnfarm.Empty\x12&\n\x06\x43\x61ncel\x12\r.bnfarm.JobId\x1a\r.bnfarm.Empty\x12&\n\x06\x44\x65lete\x12\r.bnfarm.JobId\x1a\r.bnfarm.Empty\x12*\n\x04Work\x12\x0e.bnfarm.Report\x1a\x0e.bnfarm.Orders(\x01\x30\x01\x12(\n\x05\x46\x65tch\x12\x0e.bnfarm.Digest\x1a\r.bnfarm.Chunk0\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x62nfarm/wire/farm.proto\x12\x06\x62nfarm\"\x07\n\x05\x45mpty\"\x13\n\x05JobId\x12\n\n\x02id\x18\x01 \x01(\t\")\n\x08JobBytes\x12\x0e\n\x06\x64igest\x18\x01 \x01(\t\x12\r\n\x05start\x18\x02 \x01(\x04\"\x14\n\x04Json\x12\x0c\n\x04text\x18\x01 \x01(\t\"\x15\n\x05\x43hunk\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"0\n\x06Upload\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04size\x18\x02 \x01(\x04\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\"D\n\x06Matrix\x12\r\n\x05\x64type\x18\x01 \x01(\t\x12\x0c\n\x04rows\x18\x02 \x01(\r\x12\x0f\n\x07\x63olumns\x18\x03 \x01(\r\x12\x0c\n\x04\x64\x61ta\x18\x04 \x01(\x0c\"q\n\x04Task\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0b\n\x03job\x18\x02 \x01(\t\x12\x11\n\toperation\x18\x03 \x01(\t\x12\x1c\n\x04rows\x18\x04 \x01(\x0b\x32\x0e.bnfarm.Matrix\x12\x0e\n\x06shared\x18\x05 \x01(\x0c\x12\x0f\n\x07timeout\x18\x06 \x01(\x01\"H\n\x06\x41nswer\x12\x0e\n\x06values\x18\x01 \x01(\x0c\x12\x1d\n\x05genes\x18\x02 \x01(\x0b\x32\x0e.bnfarm.Matrix\x12\x0f\n\x07records\x18\x03 \x03(\x0c\"+\n\nInputError\x12\x0c\n\x04type\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\"\xd8\x01\n\x07Outcome\x12\x0c\n\x04task\x18\x01 \x01(\x04\x12 \n\x06\x61nswer\x18\x02 \x01(\x0b\x32\x0e.bnfarm.AnswerH\x00\x12\x11\n\x07\x66\x61ilure\x18\x03 \x01(\tH\x00\x12)\n\x0binput_error\x18\x04 \x01(\x0b\x32\x12.bnfarm.InputErrorH\x00\x12 \n\x07\x64ropped\x18\x05 \x01(\x0b\x32\r.bnfarm.EmptyH\x00\x12\x0f\n\x07seconds\x18\x06 \x01(\x01\x12\x11\n\twarmed_up\x18\x07 \x01(\x08\x12\x11\n\tcut_short\x18\x08 \x01(\x08\x42\x06\n\x04kind\"r\n\x05Hello\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\t\x12\r\n\x05slots\x18\x04 \x01(\r\x12\x0c\n\x04jobs\x18\x05 \x03(\t\x12\x0f\n\x07session\x18\x06 \x01(\t\x12\x10\n\x08received\x18\x07 \x01(\x04\"=\n\x07Welcome\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x10\n\x08received\x18\x02 \x01(\x04\x12\x0f\n\x07timeout\x18\x03 \x01(\x01\"#\n\x05Piece\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x0c\n\x04last\x18\x02 \x01(\x08\"\x9b\x01\n\x06Report\x12\x1c\n\x05hello\x18\x01 \x01(\x0b\x32\r.bnfarm.Hello\x12!\n\x08outcomes\x18\x02 \x03(\x0b\x32\x0f.bnfarm.Outcome\x12\x0f\n\x07warming\x18\x03 \x03(\x04\x12\x0f\n\x07leaving\x18\x04 \x01(\x08\x12\x10\n\x08received\x18\x05 \x01(\x04\x12\x1c\n\x05piece\x18\x06 \x01(\x0b\x32\r.bnfarm.Piece\"\xb8\x01\n\x06Orders\x12\x0e\n\x06\x66orget\x18\x01 \x03(\t\x12\x1b\n\x05tasks\x18\x02 \x03(\x0b\x32\x0c.bnfarm.Task\x12\r\n\x05hurry\x18\x08 \x03(\x04\x12\r\n\x05\x61\x62ort\x18\x03 \x03(\x04\x12\x11\n\tset_aside\x18\x04 \x01(\t\x12\x10\n\x08received\x18\x05 \x01(\x04\x12\x1c\n\x05piece\x18\x06 \x01(\x0b\x32\r.bnfarm.Piece\x12 \n\x07welcome\x18\x07 \x01(\x0b\x32\x0f.bnfarm.Welcome2\xf8\x03\n\x04\x46\x61rm\x12$\n\x04Ping\x12\r.bnfarm.Empty\x1a\r.bnfarm.Empty\x12)\n\x06Submit\x12\x0e.bnfarm.Upload\x1a\r.bnfarm.Empty(\x01\x12)\n\x08ListJobs\x12\r.bnfarm.Empty\x1a\x0c.bnfarm.Json0\x01\x12,\n\x0bListWorkers\x12\r.bnfarm.Empty\x1a\x0c.bnfarm.Json0\x01\x12&\n\x05Watch\x12\r.bnfarm.JobId\x1a\x0c.bnfarm.Json0\x01\x12&\n\x05\x43urve\x12\r.bnfarm.JobId\x1a\x0c.bnfarm.Json0\x01\x12(\n\x06Result\x12\r.bnfarm.JobId\x1a\r.bnfarm.Chunk0\x01\x12$\n\x04Stop\x12\r.bnfarm.JobId\x1a\r.bnfarm.Empty\x12&\n\x06\x43\x61ncel\x12\r.bnfarm.JobId\x1a\r.bnfarm.Empty\x12&\n\x06\x44\x65lete\x12\r.bnfarm.JobId\x1a\r.bnfarm.Empty\x12*\n\x04Work\x12\x0e.bnfarm.Report\x1a\x0e.bnfarm.Orders(\x01\x30\x01\x12*\n\x05\x46\x65tch\x12\x10.bnfarm.JobBytes\x1a\r.bnfarm.Chunk0\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,30 +35,34 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_EMPTY']._serialized_end=41
   _globals['_JOBID']._serialized_start=43
   _globals['_JOBID']._serialized_end=62
-  _globals['_DIGEST']._serialized_start=64
-  _globals['_DIGEST']._serialized_end=88
-  _globals['_JSON']._serialized_start=90
-  _globals['_JSON']._serialized_end=110
-  _globals['_CHUNK']._serialized_start=112
-  _globals['_CHUNK']._serialized_end=133
-  _globals['_UPLOAD']._serialized_start=135
-  _globals['_UPLOAD']._serialized_end=183
-  _globals['_MATRIX']._serialized_start=185
-  _globals['_MATRIX']._serialized_end=253
-  _globals['_TASK']._serialized_start=255
-  _globals['_TASK']._serialized_end=368
-  _globals['_ANSWER']._serialized_start=370
-  _globals['_ANSWER']._serialized_end=442
-  _globals['_INPUTERROR']._serialized_start=444
-  _globals['_INPUTERROR']._serialized_end=487
-  _globals['_OUTCOME']._serialized_start=490
-  _globals['_OUTCOME']._serialized_end=687
-  _globals['_HELLO']._serialized_start=689
-  _globals['_HELLO']._serialized_end=768
-  _globals['_REPORT']._serialized_start=770
-  _globals['_REPORT']._serialized_end=877
-  _globals['_ORDERS']._serialized_start=879
-  _globals['_ORDERS']._serialized_end=966
-  _globals['_FARM']._serialized_start=969
-  _globals['_FARM']._serialized_end=1471
+  _globals['_JOBBYTES']._serialized_start=64
+  _globals['_JOBBYTES']._serialized_end=105
+  _globals['_JSON']._serialized_start=107
+  _globals['_JSON']._serialized_end=127
+  _globals['_CHUNK']._serialized_start=129
+  _globals['_CHUNK']._serialized_end=150
+  _globals['_UPLOAD']._serialized_start=152
+  _globals['_UPLOAD']._serialized_end=200
+  _globals['_MATRIX']._serialized_start=202
+  _globals['_MATRIX']._serialized_end=270
+  _globals['_TASK']._serialized_start=272
+  _globals['_TASK']._serialized_end=385
+  _globals['_ANSWER']._serialized_start=387
+  _globals['_ANSWER']._serialized_end=459
+  _globals['_INPUTERROR']._serialized_start=461
+  _globals['_INPUTERROR']._serialized_end=504
+  _globals['_OUTCOME']._serialized_start=507
+  _globals['_OUTCOME']._serialized_end=723
+  _globals['_HELLO']._serialized_start=725
+  _globals['_HELLO']._serialized_end=839
+  _globals['_WELCOME']._serialized_start=841
+  _globals['_WELCOME']._serialized_end=902
+  _globals['_PIECE']._serialized_start=904
+  _globals['_PIECE']._serialized_end=939
+  _globals['_REPORT']._serialized_start=942
+  _globals['_REPORT']._serialized_end=1097
+  _globals['_ORDERS']._serialized_start=1100
+  _globals['_ORDERS']._serialized_end=1284
+  _globals['_FARM']._serialized_start=1287
+  _globals['_FARM']._serialized_end=1791
 # @@protoc_insertion_point(module_scope)

@@ -57,24 +57,28 @@ class JobId(_message.Message):
 Global___JobId: _TypeAlias = JobId  # noqa: Y015
 
 @_typing.final
-class Digest(_message.Message):
+class JobBytes(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     DIGEST_FIELD_NUMBER: _builtins.int
+    START_FIELD_NUMBER: _builtins.int
     digest: _builtins.str
     """SHA-256 of Job.to_bytes(), in hexadecimal."""
+    start: _builtins.int
+    """The bytes that the worker already has."""
     def __init__(
         self,
         *,
         digest: _builtins.str = ...,
+        start: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["digest", b"digest"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["digest", b"digest", "start", b"start"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___Digest: _TypeAlias = Digest  # noqa: Y015
+Global___JobBytes: _TypeAlias = JobBytes  # noqa: Y015
 
 @_typing.final
 class Json(_message.Message):
@@ -263,7 +267,7 @@ Global___InputError: _TypeAlias = InputError  # noqa: Y015
 
 @_typing.final
 class Outcome(_message.Message):
-    """Each task has exactly one, unless the session ends first."""
+    """Each task has exactly one, unless its session is forgotten first."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -274,12 +278,15 @@ class Outcome(_message.Message):
     DROPPED_FIELD_NUMBER: _builtins.int
     SECONDS_FIELD_NUMBER: _builtins.int
     WARMED_UP_FIELD_NUMBER: _builtins.int
+    CUT_SHORT_FIELD_NUMBER: _builtins.int
     task: _builtins.int
     failure: _builtins.str
     """It raised, crashed or ran out of time, and may work elsewhere."""
     seconds: _builtins.float
     warmed_up: _builtins.bool
     """It had to load or compile something first, so its delay says nothing of the worker's speed."""
+    cut_short: _builtins.bool
+    """It asked whether to stop and was told to, so its answer may not be the one that the seed fixes."""
     @_builtins.property
     def answer(self) -> Global___Answer: ...
     @_builtins.property
@@ -300,10 +307,11 @@ class Outcome(_message.Message):
         dropped: Global___Empty | None = ...,
         seconds: _builtins.float = ...,
         warmed_up: _builtins.bool = ...,
+        cut_short: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "dropped", b"dropped", "failure", b"failure", "input_error", b"input_error", "kind", b"kind"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "dropped", b"dropped", "failure", b"failure", "input_error", b"input_error", "kind", b"kind", "seconds", b"seconds", "task", b"task", "warmed_up", b"warmed_up"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "cut_short", b"cut_short", "dropped", b"dropped", "failure", b"failure", "input_error", b"input_error", "kind", b"kind", "seconds", b"seconds", "task", b"task", "warmed_up", b"warmed_up"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["answer", "failure", "input_error", "dropped"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
@@ -320,11 +328,16 @@ class Hello(_message.Message):
     VERSION_FIELD_NUMBER: _builtins.int
     SLOTS_FIELD_NUMBER: _builtins.int
     JOBS_FIELD_NUMBER: _builtins.int
+    SESSION_FIELD_NUMBER: _builtins.int
+    RECEIVED_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """The same in every session of one worker."""
     name: _builtins.str
     version: _builtins.str
     slots: _builtins.int
+    session: _builtins.str
+    """The session that it would go on with, and how many orders of it have arrived."""
+    received: _builtins.int
     @_builtins.property
     def jobs(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The digests of the jobs that it holds from an earlier session."""
@@ -337,14 +350,68 @@ class Hello(_message.Message):
         version: _builtins.str = ...,
         slots: _builtins.int = ...,
         jobs: _abc.Iterable[_builtins.str] | None = ...,
+        session: _builtins.str = ...,
+        received: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "jobs", b"jobs", "name", b"name", "slots", b"slots", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "jobs", b"jobs", "name", b"name", "received", b"received", "session", b"session", "slots", b"slots", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Hello: _TypeAlias = Hello  # noqa: Y015
+
+@_typing.final
+class Welcome(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SESSION_FIELD_NUMBER: _builtins.int
+    RECEIVED_FIELD_NUMBER: _builtins.int
+    TIMEOUT_FIELD_NUMBER: _builtins.int
+    session: _builtins.str
+    """If it is not the hello's, the worker drops its tasks and counts messages afresh."""
+    received: _builtins.int
+    """How many reports of it have arrived."""
+    timeout: _builtins.float
+    """Either end hangs up after so many seconds of silence."""
+    def __init__(
+        self,
+        *,
+        session: _builtins.str = ...,
+        received: _builtins.int = ...,
+        timeout: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["received", b"received", "session", b"session", "timeout", b"timeout"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Welcome: _TypeAlias = Welcome  # noqa: Y015
+
+@_typing.final
+class Piece(_message.Message):
+    """A part of a serialised Report or Orders that is too long to send between two heartbeats."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DATA_FIELD_NUMBER: _builtins.int
+    LAST_FIELD_NUMBER: _builtins.int
+    data: _builtins.bytes
+    last: _builtins.bool
+    def __init__(
+        self,
+        *,
+        data: _builtins.bytes = ...,
+        last: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "last", b"last"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Piece: _TypeAlias = Piece  # noqa: Y015
 
 @_typing.final
 class Report(_message.Message):
@@ -356,7 +423,11 @@ class Report(_message.Message):
     OUTCOMES_FIELD_NUMBER: _builtins.int
     WARMING_FIELD_NUMBER: _builtins.int
     LEAVING_FIELD_NUMBER: _builtins.int
+    RECEIVED_FIELD_NUMBER: _builtins.int
+    PIECE_FIELD_NUMBER: _builtins.int
     leaving: _builtins.bool
+    received: _builtins.int
+    """How many of the other end's messages have arrived. It need not keep those any longer."""
     @_builtins.property
     def hello(self) -> Global___Hello: ...
     @_builtins.property
@@ -365,6 +436,8 @@ class Report(_message.Message):
     def warming(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """The tasks that are fetching, loading or compiling at this moment."""
 
+    @_builtins.property
+    def piece(self) -> Global___Piece: ...
     def __init__(
         self,
         *,
@@ -372,10 +445,12 @@ class Report(_message.Message):
         outcomes: _abc.Iterable[Global___Outcome] | None = ...,
         warming: _abc.Iterable[_builtins.int] | None = ...,
         leaving: _builtins.bool = ...,
+        received: _builtins.int = ...,
+        piece: Global___Piece | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["hello", b"hello"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["hello", b"hello", "piece", b"piece"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["hello", b"hello", "leaving", b"leaving", "outcomes", b"outcomes", "warming", b"warming"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["hello", b"hello", "leaving", b"leaving", "outcomes", b"outcomes", "piece", b"piece", "received", b"received", "warming", b"warming"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -389,10 +464,16 @@ class Orders(_message.Message):
 
     FORGET_FIELD_NUMBER: _builtins.int
     TASKS_FIELD_NUMBER: _builtins.int
+    HURRY_FIELD_NUMBER: _builtins.int
     ABORT_FIELD_NUMBER: _builtins.int
     SET_ASIDE_FIELD_NUMBER: _builtins.int
+    RECEIVED_FIELD_NUMBER: _builtins.int
+    PIECE_FIELD_NUMBER: _builtins.int
+    WELCOME_FIELD_NUMBER: _builtins.int
     set_aside: _builtins.str
     """Why the worker gets no work for now."""
+    received: _builtins.int
+    """As in Report."""
     @_builtins.property
     def forget(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The digests of jobs that have ended."""
@@ -400,20 +481,32 @@ class Orders(_message.Message):
     @_builtins.property
     def tasks(self) -> _containers.RepeatedCompositeFieldContainer[Global___Task]: ...
     @_builtins.property
+    def hurry(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The tasks whose jobs are being stopped. Each may answer with its best so far."""
+
+    @_builtins.property
     def abort(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """The tasks whose answers are no longer needed."""
 
+    @_builtins.property
+    def piece(self) -> Global___Piece: ...
+    @_builtins.property
+    def welcome(self) -> Global___Welcome: ...
     def __init__(
         self,
         *,
         forget: _abc.Iterable[_builtins.str] | None = ...,
         tasks: _abc.Iterable[Global___Task] | None = ...,
+        hurry: _abc.Iterable[_builtins.int] | None = ...,
         abort: _abc.Iterable[_builtins.int] | None = ...,
         set_aside: _builtins.str = ...,
+        received: _builtins.int = ...,
+        piece: Global___Piece | None = ...,
+        welcome: Global___Welcome | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["piece", b"piece", "welcome", b"welcome"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["abort", b"abort", "forget", b"forget", "set_aside", b"set_aside", "tasks", b"tasks"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["abort", b"abort", "forget", b"forget", "hurry", b"hurry", "piece", b"piece", "received", b"received", "set_aside", b"set_aside", "tasks", b"tasks", "welcome", b"welcome"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

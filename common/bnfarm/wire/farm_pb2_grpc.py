@@ -91,7 +91,7 @@ class FarmStub(object):
                 _registered_method=True)
         self.Fetch = channel.unary_stream(
                 '/bnfarm.Farm/Fetch',
-                request_serializer=bnfarm_dot_wire_dot_farm__pb2.Digest.SerializeToString,
+                request_serializer=bnfarm_dot_wire_dot_farm__pb2.JobBytes.SerializeToString,
                 response_deserializer=bnfarm_dot_wire_dot_farm__pb2.Chunk.FromString,
                 _registered_method=True)
 
@@ -170,7 +170,7 @@ class FarmServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def Work(self, request_iterator, context):
-        """A worker's session. The first report holds the hello.
+        """One connection of a worker's session. The first messages hold only the hello and the welcome.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -243,7 +243,7 @@ def add_FarmServicer_to_server(servicer, server):
             ),
             'Fetch': grpc.unary_stream_rpc_method_handler(
                     servicer.Fetch,
-                    request_deserializer=bnfarm_dot_wire_dot_farm__pb2.Digest.FromString,
+                    request_deserializer=bnfarm_dot_wire_dot_farm__pb2.JobBytes.FromString,
                     response_serializer=bnfarm_dot_wire_dot_farm__pb2.Chunk.SerializeToString,
             ),
     }
@@ -569,7 +569,7 @@ class Farm(object):
             request,
             target,
             '/bnfarm.Farm/Fetch',
-            bnfarm_dot_wire_dot_farm__pb2.Digest.SerializeToString,
+            bnfarm_dot_wire_dot_farm__pb2.JobBytes.SerializeToString,
             bnfarm_dot_wire_dot_farm__pb2.Chunk.FromString,
             options,
             channel_credentials,

@@ -56,8 +56,8 @@ class FarmStub:
     Delete: _grpc.UnaryUnaryMultiCallable[_farm_pb2.JobId, _farm_pb2.Empty]
     """Remove a job that has ended."""
     Work: _grpc.StreamStreamMultiCallable[_farm_pb2.Report, _farm_pb2.Orders]
-    """A worker's session. The first report holds the hello."""
-    Fetch: _grpc.UnaryStreamMultiCallable[_farm_pb2.Digest, _farm_pb2.Chunk]
+    """One connection of a worker's session. The first messages hold only the hello and the welcome."""
+    Fetch: _grpc.UnaryStreamMultiCallable[_farm_pb2.JobBytes, _farm_pb2.Chunk]
     """The bytes of an active job."""
 
 @_typing.type_check_only
@@ -84,8 +84,8 @@ class FarmAsyncStub(FarmStub):
     Delete: _aio.UnaryUnaryMultiCallable[_farm_pb2.JobId, _farm_pb2.Empty]  # type: ignore[assignment]
     """Remove a job that has ended."""
     Work: _aio.StreamStreamMultiCallable[_farm_pb2.Report, _farm_pb2.Orders]  # type: ignore[assignment]
-    """A worker's session. The first report holds the hello."""
-    Fetch: _aio.UnaryStreamMultiCallable[_farm_pb2.Digest, _farm_pb2.Chunk]  # type: ignore[assignment]
+    """One connection of a worker's session. The first messages hold only the hello and the welcome."""
+    Fetch: _aio.UnaryStreamMultiCallable[_farm_pb2.JobBytes, _farm_pb2.Chunk]  # type: ignore[assignment]
     """The bytes of an active job."""
 
 class FarmServicer(metaclass=_abc_1.ABCMeta):
@@ -175,12 +175,12 @@ class FarmServicer(metaclass=_abc_1.ABCMeta):
         request_iterator: _MaybeAsyncIterator[_farm_pb2.Report],
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_farm_pb2.Orders], _abc.AsyncIterator[_farm_pb2.Orders]]:
-        """A worker's session. The first report holds the hello."""
+        """One connection of a worker's session. The first messages hold only the hello and the welcome."""
 
     @_abc_1.abstractmethod
     def Fetch(
         self,
-        request: _farm_pb2.Digest,
+        request: _farm_pb2.JobBytes,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_farm_pb2.Chunk], _abc.AsyncIterator[_farm_pb2.Chunk]]:
         """The bytes of an active job."""

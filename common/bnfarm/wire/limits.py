@@ -3,13 +3,18 @@
 from bnfarm.errors import TooLargeError
 
 MAX_JOB_BYTES = 512 * 2**20
-MAX_MESSAGE_BYTES = 128 * 2**20
+# SQLite stores no longer answer in a journal.
+MAX_MESSAGE_BYTES = 900 * 2**20
 MAX_UNFINISHED_JOBS = 1000
 MAX_SLOTS = 1024
 TASK_TIMEOUT = 600.0
+WORKER_TIMEOUT = 10.0
 
 CHUNK_BYTES = 2**20
-HEARTBEAT_SECONDS = 1.0
+# Each piece that arrives is a sign of life, so a link of 50 kB/s never seems silent.
+PIECE_BYTES = 2**17
+# The heartbeats in one worker timeout.
+HEARTBEATS = 10
 # A task that is loading or compiling says so this often.
 WARMING_SECONDS = 0.1
 
@@ -23,10 +28,9 @@ def check_job_size(size: int) -> None:
 
 
 def check_message_size(size: int) -> None:
-    """One message too large would end a worker's whole session, so the job ends instead."""
-    most = MAX_MESSAGE_BYTES - 4 * CHUNK_BYTES
-    if size > most:
+    if size > MAX_MESSAGE_BYTES:
         raise TooLargeError(
-            f"one task of the job moves {size >> 20} MiB, and a farm carries {most >> 20} MiB",
+            f"one task of the job moves {size >> 20} MiB, and a farm carries "
+            f"{MAX_MESSAGE_BYTES >> 20} MiB",
             "Run it without a farm.",
         )

@@ -1,28 +1,25 @@
 """The scheduler: events and the time go in, commands come out.
 
-Its rules:
+`dispatch.py` fills the free slots. The rules here are those of faults:
 
 - A block runs at least once and counts exactly once. Tasks are pure, so the first answer wins.
-- The job that has used the least time gets the next free slot.
 - A block that is overdue, or whose worker is silent, is copied to a free slot.
-- A slow worker gets smaller blocks. One that keeps answering late rests, unless much is left.
+- The blocks of a worker that goes are requeued at once. If it returns, its own copies count again.
 - A block that fails is tried on another worker, then split. A single row that keeps failing
   fails its job. A worker that keeps failing at what others can do is set aside.
 """
 
 import itertools
 import math
-from collections import deque
 from typing import assert_never
 
 from bnfarm.errors import BnfarmError, JobFailedError
 from bnfarm.executors.blocks import BLOCK_SECONDS
 from bnfarm.wire.check import passes_check
-from bnfarm.wire.limits import TASK_TIMEOUT, WARMING_SECONDS
+from bnfarm.wire.limits import HEARTBEATS, TASK_TIMEOUT, WARMING_SECONDS, WORKER_TIMEOUT
 from bnfarm_server.scheduler import messages as m
+from bnfarm_server.scheduler.dispatch import Dispatcher
 from bnfarm_server.scheduler.state import Block, Lease, Work, Worker
-
-HEARTBEAT_TIMEOUT = 10.0
 
 # Losing a whole worker is seldom the fault of its task, but a task can exhaust a container.
 _FAILURE, _LOSS = 3, 1
@@ -34,22 +31,23 @@ _MOST_BLAME = 3
 _BLOCK_TIMEOUT = 60.0
 # After this long, a backup gives way to a job that has no worker at all.
 _BACKUP_SECONDS = 10.0
-# How much unused time a job can save up while it has no batch open.
-_CREDIT_SECONDS = 1.0
+# How long a lost worker can return to its tasks. Its unconfirmed orders are kept for so long.
+_AWAY_SECONDS = 300.0
 _FIRST_RECHECK, _LAST_RECHECK = 10.0, 600.0
 
 
 class Scheduler:
-    def __init__(self, task_timeout: float = TASK_TIMEOUT) -> None:
+    def __init__(
+        self, task_timeout: float = TASK_TIMEOUT, worker_timeout: float = WORKER_TIMEOUT
+    ) -> None:
         self.workers: dict[str, Worker] = {}
         self.jobs: dict[str, Work] = {}
         self.requeues = self.backups = self.failures = self.rows = 0
-        self._task_timeout = task_timeout
+        self._task_timeout, self.worker_timeout = task_timeout, worker_timeout
+        self._away: dict[str, Worker] = {}
+        self._dispatcher = Dispatcher(self.workers, self.jobs, self._send)
         self._tasks = itertools.count(1)
-        self._fair_use = 0.0
         self._now = 0.0
-        self._roster: dict[str, Worker] = {}
-        self._capacity, self._some_rested = 0.0, False
         self._commands: list[m.Command] = []
 
     def step(self, event: m.Event, now: float) -> list[m.Command]:
@@ -59,96 +57,57 @@ class Scheduler:
                 requeues = self.requeues
                 self._hear(event)
                 # Nearly every event is of this kind, so it must not cost a look at each worker.
-                worker = self._roster.get(name)
+                worker = self._dispatcher.roster.get(name)
                 if worker and worker.trusted and requeues == self.requeues:
-                    self._dispatch([worker])
+                    self._dispatcher.fill([worker], now)
                     return self._commands
-            case m.Opened(name, batch, known):
-                if name not in self.jobs:
-                    self.jobs[name] = Work(name)
-                job = self.jobs[name]
-                job.used = max(job.used, self._fair_use - _CREDIT_SECONDS)
-                job.open(batch, known)
-                self._finish_if_whole(job)
+            case m.Opened():
+                self._open(event)
             case m.Tick():
                 self._watch_workers()
                 self._watch_blocks()
             case m.Joined(name, label, slots):
-                self.workers[name] = Worker(name, label, slots, heard=now)
+                self._away.pop(name, None)
+                heartbeat = self.worker_timeout / HEARTBEATS
+                self.workers[name] = Worker(name, label, slots, now, heartbeat)
                 self._check(self.workers[name])
             case m.Left(name, on_purpose):
                 self._remove(self.workers.pop(name), on_purpose)
+            case m.Returned(name):
+                self._take_back(self._away.pop(name))
             case m.Stopped(name):
                 self.jobs[name].stopping = True
                 self._finish_if_whole(self.jobs[name])
+            case m.Hurried(name):
+                self._hurry(self.jobs[name])
             case m.Closed(name):
                 if name in self.jobs:
                     self._drop_round(self.jobs.pop(name))
             case _:
                 assert_never(event)
-        self._call_roll()
-        self._dispatch(list(self._roster.values()))
+        self._dispatcher.call_roll(now)
+        self._dispatcher.fill(self._dispatcher.roster.values(), now)
         return self._commands
 
     def has_workers(self, now: float) -> bool:
         return any(worker.usable(now) for worker in self.workers.values())
 
-    def only_warming(self, job: str, now: float) -> bool:
-        """Whether all that runs for a job is loading or compiling."""
-        leases = [lease for block in self.jobs[job].blocks.values() for lease in block.leases]
-        return bool(leases) and all(lease.warming_until > now for lease in leases)
-
-    def _call_roll(self) -> None:
-        usable = [worker for worker in self.workers.values() if worker.usable(self._now)]
-        rested = [worker for worker in usable if worker.rest_until <= self._now]
-        self._roster, self._some_rested = {worker.id: worker for worker in usable}, bool(rested)
-        self._capacity = sum(worker.slots / worker.slowness for worker in rested or usable)
-
-    def _dispatch(self, usable: list[Worker]) -> None:
-        """Fill the free slots, then put one block behind each, to hide the next round trip."""
-        jobs = [job for job in self.jobs.values() if job.wants_worker]
-        for depth in (1, 2):
-            takers = deque(worker for worker in usable if len(worker.leases) < depth * worker.slots)
-            while takers and jobs:
-                worker = takers.popleft()
-                jobs.sort(key=lambda job: job.used)
-                share = max(self._capacity / len(jobs), 1 / worker.slowness)
-                # The last rows of a batch wait for whichever slot is free first.
-                if depth > 1 and not jobs[0].has_waves_left(share):
-                    return
-                if depth > 1 and not worker.can_queue(self._now):
-                    continue
-                if any(self._offer(job, worker, share) for job in jobs):
-                    jobs = [job for job in jobs if job.wants_worker]
-                    if len(worker.leases) < depth * worker.slots:
-                        takers.append(worker)
-
-    def _offer(self, job: Work, worker: Worker, capacity: float) -> bool:
-        resting = self._some_rested and worker.rest_until > self._now
-        held_up = bool(job.stragglers) and not job.uncut
-        if resting and not held_up and job.backlog < worker.lag * self._capacity:
+    def stalled(self, name: str, now: float) -> bool:
+        """Whether a job's batch waits for a slot, or has only slots that load or compile."""
+        job = self.jobs.get(name)
+        if job is None or job.round is None:
             return False
-        block = self._waiting_block(job, worker)
-        if block is not None:
-            job.withdraw(block)
-        elif job.uncut:
-            block = job.cut(capacity, worker.slowness)
-        else:
-            return False
-        self._fair_use = max(self._fair_use, job.used)
-        self._send(block, worker)
-        return True
+        leases = (lease for block in job.blocks.values() for lease in block.leases)
+        return all(lease.warming_until > now for lease in leases)
 
-    def _waiting_block(self, job: Work, worker: Worker) -> Block | None:
-        for block in job.retries:
-            if worker.id not in block.failed_on or not self._has_untried_worker(block):
-                return block
-        # While there are rows to cut, a straggler holds nothing up.
-        for block in () if job.uncut else job.stragglers:
-            holders = [lease.worker for lease in block.leases]
-            if worker.id not in block.failed_on and worker not in holders:
-                return block
-        return None
+    def _open(self, opened: m.Opened) -> None:
+        if opened.job not in self.jobs:
+            self.jobs[opened.job] = Work(opened.job)
+        job = self.jobs[opened.job]
+        job.end_pause(self._now)
+        self._dispatcher.limit_credit(job)
+        job.open(opened.batch, opened.known)
+        self._finish_if_whole(job)
 
     def _send(self, block: Block, worker: Worker) -> None:
         expected, timeout = block.expected, self._task_timeout
@@ -165,8 +124,17 @@ class Scheduler:
             block.backups += 1
             self.backups += 1
         block.leases.append(lease)
+        block.job.width = max(block.job.width, len(block.job.blocks))
+        block.job.active_at = self._now
         worker.leases[lease.task] = lease
         self._commands.append(m.Send(worker.id, lease.task, block.job.id, block.batch, timeout))
+        if block.job.hurried:
+            self._commands.append(m.Hurry(worker.id, lease.task))
+
+    def _hurry(self, job: Work) -> None:
+        job.hurried = True
+        for block in job.blocks.values():
+            self._commands += [m.Hurry(lease.worker.id, lease.task) for lease in block.leases]
 
     def _hear(self, report: m.Reported) -> None:
         worker = self.workers[report.worker]
@@ -188,6 +156,9 @@ class Scheduler:
         if isinstance(outcome, m.Answered):
             if fault := outcome.answer.fault(block.rows):
                 outcome = m.Failed(lease.task, f"it returned {fault}")
+            elif outcome.cut_short and not block.job.hurried:
+                # An abort makes it end early too.
+                outcome = m.Dropped(lease.task)
             else:
                 self._accept(lease, block, outcome)
         if wanted and isinstance(outcome, m.Rejected):
@@ -211,7 +182,7 @@ class Scheduler:
         worker, job = lease.worker, block.job
         worker.blamed = 0
         lease.charge(outcome.seconds)
-        if lease.due and block.expected and not outcome.warmed_up:
+        if lease.due and block.expected and not (outcome.warmed_up or outcome.cut_short):
             worker.note_speed(outcome.seconds, block.expected)
             worker.note_delay(self._now - lease.sent, lease.due, self._now)
         if block.settled:
@@ -219,10 +190,11 @@ class Scheduler:
         assert job.round is not None
         self._settle(block)
         self.rows += block.rows
+        job.active_at = self._now
         worker.count(block.rows, self._now)
         block.pace.record(block.rows, outcome.seconds / worker.slowness)
         job.round.place(block.start, outcome.answer)
-        self._commands.append(m.Commit(job.id, block.start, outcome.answer))
+        self._commands.append(m.Commit(job.id, block.start, outcome.answer, outcome.cut_short))
         for name, reason in block.failed_on.items():
             if name != worker.id and name in self.workers:
                 self._blame(self.workers[name], reason)
@@ -234,7 +206,8 @@ class Scheduler:
         worker.requeues += 1
         self.requeues += 1
         # While some worker has not tried it, the fault may lie with those that have.
-        attempts = block.strikes / _FAILURE / (2 if self._has_untried_worker(block) else 1)
+        untried = self._dispatcher.has_untried_worker(block)
+        attempts = block.strikes / _FAILURE / (2 if untried else 1)
         if block.rows > 1 and attempts >= 1:
             assert job.round is not None
             self._settle(block)
@@ -244,12 +217,6 @@ class Scheduler:
             self._fail(job, JobFailedError(_last_words(block, worker, reason)))
         elif not block.leases:
             self._requeue(block)
-
-    def _has_untried_worker(self, block: Block) -> bool:
-        return any(
-            not worker.set_aside and worker.id not in block.failed_on
-            for worker in self.workers.values()
-        )
 
     def _requeue(self, block: Block) -> None:
         block.job.withdraw(block)
@@ -282,13 +249,37 @@ class Scheduler:
 
     def _remove(self, worker: Worker, on_purpose: bool) -> None:
         held = [
-            lease.block
+            (lease, lease.block)
             for lease in worker.leases.values()
             if lease.block is not None and self._release(lease, lease.block)
         ]
-        for block in held:
+        for lease, block in held:
+            # One broken network takes many workers, which the block may meet one after another.
+            strikes = 0
+            if not (on_purpose or block.leases) and self._now > block.lost_at + worker.heartbeat:
+                strikes, block.lost_at = _LOSS, self._now
+            lease.strikes_while_away = strikes
             if not block.settled:
-                self._set_back(block, worker, 0 if on_purpose else _LOSS, "the worker was lost")
+                self._set_back(block, worker, strikes, "the worker was lost")
+        if on_purpose:
+            self._commands.append(m.Forget(worker.id))
+        else:
+            self._away[worker.id] = worker
+
+    def _take_back(self, worker: Worker) -> None:
+        self.workers[worker.id], worker.heard = worker, self._now
+        for lease in worker.leases.values():
+            block, strikes, lease.strikes_while_away = lease.block, lease.strikes_while_away, None
+            if block is None or strikes is None:
+                continue
+            block.strikes -= strikes
+            if block.settled or len(block.leases) > _MOST_BACKUPS:
+                self._commands.append(m.Abort(worker.id, lease.task))
+            else:
+                block.job.withdraw(block)
+                block.leases.insert(0, lease)
+                if block.job.hurried:
+                    self._commands.append(m.Hurry(worker.id, lease.task))
 
     def _doubt(self, worker: Worker) -> None:
         """After a failure it must pass the check again, and others get the next blocks."""
@@ -300,7 +291,7 @@ class Scheduler:
     def _check(self, worker: Worker) -> None:
         task, worker.check_at = next(self._tasks), math.inf
         worker.leases[task] = Lease(task, worker, None, self._now)
-        self._commands.append(m.Check(worker.id, task, max(self._task_timeout, _BLOCK_TIMEOUT)))
+        self._commands.append(m.Check(worker.id, task, _BLOCK_TIMEOUT))
 
     def _judge_check(self, worker: Worker, outcome: m.Outcome) -> None:
         if worker.check_at < math.inf:
@@ -326,11 +317,14 @@ class Scheduler:
 
     def _watch_workers(self) -> None:
         for worker in list(self.workers.values()):
-            if self._now - worker.heard > HEARTBEAT_TIMEOUT:
+            if self._now - worker.heard > self.worker_timeout:
                 self._commands.append(m.Evict(worker.id))
                 self._remove(self.workers.pop(worker.id), on_purpose=False)
             elif worker.check_at <= self._now:
                 self._check(worker)
+        for worker in list(self._away.values()):
+            if self._now - worker.heard > self.worker_timeout + _AWAY_SECONDS:
+                self._commands.append(m.Forget(self._away.pop(worker.id).id))
 
     def _watch_blocks(self) -> None:
         starved = any(

@@ -15,8 +15,16 @@ class Joined(NamedTuple):
 
 
 class Left(NamedTuple):
+    """Unless it left on purpose, it may come back with the tasks that it holds."""
+
     worker: str
     on_purpose: bool
+
+
+class Returned(NamedTuple):
+    """A worker that was lost or evicted, and is not yet forgotten, is connected again."""
+
+    worker: str
 
 
 class Answered(NamedTuple):
@@ -24,6 +32,7 @@ class Answered(NamedTuple):
     answer: Answer
     seconds: float
     warmed_up: bool = False
+    cut_short: bool = False
 
 
 class Failed(NamedTuple):
@@ -67,6 +76,12 @@ class Stopped(NamedTuple):
     job: str
 
 
+class Hurried(NamedTuple):
+    """From now on this job's tasks may answer with their best so far."""
+
+    job: str
+
+
 class Closed(NamedTuple):
     job: str
 
@@ -75,7 +90,7 @@ class Tick(NamedTuple):
     pass
 
 
-Event = Joined | Left | Reported | Opened | Stopped | Closed | Tick
+Event = Joined | Left | Returned | Reported | Opened | Stopped | Hurried | Closed | Tick
 
 
 class Send(NamedTuple):
@@ -97,6 +112,11 @@ class Abort(NamedTuple):
     task: int
 
 
+class Hurry(NamedTuple):
+    worker: str
+    task: int
+
+
 class SetAside(NamedTuple):
     worker: str
     reason: str
@@ -106,12 +126,19 @@ class Evict(NamedTuple):
     worker: str
 
 
+class Forget(NamedTuple):
+    """This worker can no longer return. It may join afresh."""
+
+    worker: str
+
+
 class Commit(NamedTuple):
     """The one answer that counts for a block."""
 
     job: str
     start: int
     answer: Answer
+    cut_short: bool
 
 
 class Finish(NamedTuple):
@@ -124,4 +151,4 @@ class Fail(NamedTuple):
     error: BnfarmError
 
 
-Command = Send | Check | Abort | SetAside | Evict | Commit | Finish | Fail
+Command = Send | Check | Abort | Hurry | SetAside | Evict | Forget | Commit | Finish | Fail

@@ -7,11 +7,8 @@ from dataclasses import dataclass, field
 
 from bnfarm.executors.blocks import BLOCK_SECONDS, Pace, SplitBatch
 from bnfarm.jobs.tasks import Answer, Batch
-from bnfarm.wire.limits import HEARTBEAT_SECONDS
 from bnfarm.wire.status import WorkerState, WorkerStatus
 
-# A worker that misses two heartbeats gets no new work, and what it holds is copied.
-_SILENT_SECONDS = 2.5 * HEARTBEAT_SECONDS
 # A few times what a block costs the coordinator and the worker to pass on.
 _SHORTEST_BLOCK = 0.002
 # With no more than this left for each slot, the rest of a batch is dealt out at once.
@@ -20,6 +17,10 @@ _THROUGHPUT_SECONDS = 5.0
 # Taking this many times as long as expected is more than noise.
 _SLOW = 3.0
 _LONGEST_REST = 10.0
+# The longest that a job's slots are kept for its next batch: what a block would delay it by.
+_KEEP_SECONDS = BLOCK_SECONDS
+# When a task with no estimate is overdue.
+_UNKNOWN_DUE = 1.0
 
 
 @dataclass(eq=False)
@@ -28,6 +29,8 @@ class Worker:
     name: str
     slots: int
     heard: float
+    heartbeat: float
+    """The seconds between its heartbeats."""
     leases: "dict[int, Lease]" = field(default_factory=dict)
     trusted: bool = False
     """It has passed the known-answer check, and has not been set aside since."""
@@ -48,10 +51,22 @@ class Worker:
     _counted_at: float = 0.0
 
     def silent(self, now: float) -> bool:
-        return now - self.heard > _SILENT_SECONDS
+        """After two missed heartbeats it gets no new work, and what it holds is copied."""
+        return now - self.heard > 2.5 * self.heartbeat
 
     def usable(self, now: float) -> bool:
         return self.trusted and not self.silent(now)
+
+    @property
+    def free_slots(self) -> int:
+        return max(0, self.slots - len(self.leases))
+
+    def can_back_up(self, block: "Block", now: float) -> bool:
+        """One slot can freeze alone, so a worker may run a second copy of its own block."""
+        own = [lease for lease in block.leases if lease.worker is self]
+        if not own:
+            return True
+        return len(own) == 1 and self.free_slots > 0 and now > own[0].warming_until + _UNKNOWN_DUE
 
     def can_queue(self, now: float) -> bool:
         """Whether a block would wait only briefly behind those that it runs."""
@@ -109,6 +124,7 @@ class Block:
     """The copies that are running and still wanted."""
     backups: int = 0
     strikes: int = 0
+    lost_at: float = -math.inf
     failed_on: dict[str, str] = field(default_factory=dict)
     """The reason, by worker."""
     settled: bool = False
@@ -144,10 +160,14 @@ class Lease:
     warming_until: float = -math.inf
     charged: float = 0.0
     """The seconds that its job has paid for it so far."""
+    strikes_while_away: int | None = None
+    """Set if its block was counting on it when its worker went: what that cost the block."""
 
     @property
     def overdue_at(self) -> float:
-        return self.sent + (1.0 if self.due is None else self.due + min(self.due + 0.05, 2.0))
+        return self.sent + (
+            _UNKNOWN_DUE if self.due is None else self.due + min(self.due + 0.05, 2.0)
+        )
 
     @property
     def brief(self) -> bool:
@@ -171,13 +191,31 @@ class Work:
     )
     round: SplitBatch | None = None
     stopping: bool = False
+    hurried: bool = False
     blocks: dict[int, Block] = field(default_factory=dict)
     """Those that are cut and not settled, by their first row."""
     retries: deque[Block] = field(default_factory=deque)
     stragglers: list[Block] = field(default_factory=list)
+    width: int = 0
+    """The most blocks that its latest batch had out at once."""
+    active_at: float = -math.inf
+    """When it last sent a block or got an answer."""
+    pause: float = 0.0
+    """The seconds from the end of one batch to the start of the next, when last seen."""
+    kept_slots: int = 0
+    """The slots that others were denied in this pause. It pays for them."""
     _wave_rows: float = 1.0
     _wave_room: float = 0.0
     """The capacity that has no block of this wave yet."""
+
+    def end_pause(self, now: float) -> None:
+        self.pause = now - self.active_at if self.width else 0.0
+        self.used += self.kept_slots * min(self.pause, _KEEP_SECONDS)
+        self.kept_slots = self.width = 0
+
+    def returns_soon(self, now: float) -> bool:
+        """Whether it wants no slot now, and is likely to in a moment."""
+        return max(self.pause, now - self.active_at) < _KEEP_SECONDS and not self.wants_worker
 
     def open(self, batch: Batch, known: Mapping[int, Answer]) -> None:
         """Start a round. The gaps between the known blocks were in flight, and run first."""

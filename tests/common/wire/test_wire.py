@@ -65,7 +65,7 @@ def test_a_matrix_that_is_not_what_it_says_is_refused(dtype, data):
 
 def test_a_task_too_large_for_a_message_is_refused():
     with pytest.raises(TooLargeError, match="without a farm"):
-        check_message_size(MAX_MESSAGE_BYTES)
+        check_message_size(MAX_MESSAGE_BYTES + 1)
 
 
 def test_the_committed_stubs_match_the_protocol():

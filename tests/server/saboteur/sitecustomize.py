@@ -2,8 +2,10 @@
 
 The file that SABOTAGE names holds JSON, and is read again for each block:
 `delay` seconds a row; `hold` to wait until it is lifted; `compile` to wait as the compiler does;
+`until_stopped` to work until `should_stop` says so, and then give a poorer answer;
 `hang_on` or `crash_on` a row; `nan`; `broken` to fail the known-answer check too.
-The rows of each block that starts are appended to the same path with `.rows` added.
+The rows of each block that starts are appended to the same path with `.rows` added, and the
+process that runs it is named in `.slot`.
 """
 
 import json
@@ -18,6 +20,7 @@ def sabotage(control):
     from bnfarm.clock import work_clock
     from bnfarm.executors import local
     from bnfarm.jobs.loop import InlineExecutor
+    from bnfarm.jobs.operation import should_stop
 
     perform, run_inline = local.perform, InlineExecutor.run
 
@@ -30,6 +33,7 @@ def sabotage(control):
 
     def sabotaged_perform(operations, block):
         rows = block.rows.tolist()
+        Path(f"{control}.slot").write_text(str(os.getpid()))
         with Path(f"{control}.rows").open("a") as log:
             log.write(json.dumps(rows) + "\n")
         wait_while("hold")
@@ -43,6 +47,10 @@ def sabotage(control):
             os.kill(os.getpid(), signal.SIGSTOP)
         time.sleep(delay := orders().get("delay", 0) * len(rows))
         answer, seconds = perform(operations, block)
+        while orders().get("until_stopped") and block.operation == "evaluate":
+            time.sleep(0.01)
+            if should_stop():
+                return answer._replace(values=answer.values - 1000), seconds
         if orders().get("nan"):
             answer = answer._replace(values=answer.values * float("nan"))
         return answer, seconds + delay

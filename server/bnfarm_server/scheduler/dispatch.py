@@ -1,0 +1,117 @@
+"""Which block goes to which free slot.
+
+- The job that has used the least time gets the next free slot.
+- A job keeps its slots for the moment between two batches, if it has used less than the others.
+  Otherwise a search would wait for one of another job's long rows in every generation.
+- A slow worker gets smaller blocks. One that keeps answering late rests, unless much is left.
+"""
+
+import math
+from collections import deque
+from collections.abc import Callable, Collection, Mapping
+
+from bnfarm_server.scheduler.state import Block, Work, Worker
+
+# How much unused time a job can save up while it has no batch open.
+_CREDIT_SECONDS = 1.0
+
+
+class Dispatcher:
+    """It reads the scheduler's workers and jobs, and calls `send` for each block that it places."""
+
+    def __init__(
+        self,
+        workers: Mapping[str, Worker],
+        jobs: Mapping[str, Work],
+        send: Callable[[Block, Worker], None],
+    ) -> None:
+        self._workers, self._jobs, self._send = workers, jobs, send
+        self.roster: dict[str, Worker] = {}
+        """The workers that could take work at the last roll call."""
+        self._capacity, self._some_rested = 0.0, False
+        self._fair_use = 0.0
+        self._now = 0.0
+
+    def limit_credit(self, job: Work) -> None:
+        job.used = max(job.used, self._fair_use - _CREDIT_SECONDS)
+
+    def call_roll(self, now: float) -> None:
+        usable = [worker for worker in self._workers.values() if worker.usable(now)]
+        rested = [worker for worker in usable if worker.rest_until <= now]
+        self.roster, self._some_rested = {worker.id: worker for worker in usable}, bool(rested)
+        self._capacity = sum(worker.slots / worker.slowness for worker in rested or usable)
+
+    def fill(self, workers: Collection[Worker], now: float) -> None:
+        """Fill the free slots, then put one block behind each, to hide the next round trip."""
+        self._now = now
+        jobs = [job for job in self._jobs.values() if job.wants_worker]
+        for depth in (1, 2):
+            takers = deque(each for each in workers if len(each.leases) < depth * each.slots)
+            while takers and jobs:
+                worker = takers.popleft()
+                jobs.sort(key=lambda job: job.used)
+                share = max(self._capacity / len(jobs), 1 / worker.slowness)
+                # The last rows of a batch wait for whichever slot is free first.
+                if depth > 1 and not jobs[0].has_waves_left(share):
+                    return
+                if depth > 1 and not worker.can_queue(now):
+                    continue
+                if any(self._offer(job, worker, share) for job in jobs):
+                    jobs = [job for job in jobs if job.wants_worker]
+                    if len(worker.leases) < depth * worker.slots:
+                        takers.append(worker)
+
+    def has_untried_worker(self, block: Block) -> bool:
+        return any(
+            not worker.set_aside and worker.id not in block.failed_on
+            for worker in self._workers.values()
+        )
+
+    def _offer(self, job: Work, worker: Worker, capacity: float) -> bool:
+        resting = self._some_rested and worker.rest_until > self._now
+        held_up = bool(job.stragglers) and not job.uncut
+        if resting and not held_up and job.backlog < worker.lag * self._capacity:
+            return False
+        if self._kept_from(job, worker):
+            return False
+        block = self._waiting_block(job, worker)
+        if block is not None:
+            job.withdraw(block)
+        elif job.uncut:
+            block = job.cut(capacity, worker.slowness)
+        else:
+            return False
+        self._fair_use = max(self._fair_use, job.used)
+        self._send(block, worker)
+        return True
+
+    def _kept_from(self, job: Work, worker: Worker) -> bool:
+        """Whether the slot is kept for jobs that are about to open their next batches."""
+        # Work that fits in another job's pause does not delay that job.
+        length = job.backlog or math.inf
+        owed = [
+            other
+            for other in self._jobs.values()
+            if other.used < job.used and other.pause < length and other.returns_soon(self._now)
+        ]
+        if not owed:
+            return False
+        if not worker.free_slots:
+            return any(lease.block and lease.block.job in owed for lease in worker.leases.values())
+        share = math.ceil(self._capacity / len(self._jobs))
+        claims = {other: max(0, min(other.width, share) - len(other.blocks)) for other in owed}
+        if sum(each.free_slots for each in self.roster.values()) > sum(claims.values()):
+            return False
+        for other, slots in claims.items():
+            other.kept_slots = slots
+        return True
+
+    def _waiting_block(self, job: Work, worker: Worker) -> Block | None:
+        for block in job.retries:
+            if worker.id not in block.failed_on or not self.has_untried_worker(block):
+                return block
+        # While there are rows to cut, a straggler holds nothing up.
+        for block in () if job.uncut else job.stragglers:
+            if worker.id not in block.failed_on and worker.can_back_up(block, self._now):
+                return block
+        return None
