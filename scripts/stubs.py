@@ -1,4 +1,4 @@
-"""Generate the gRPC stubs from proto/, or with --check fail if the committed ones differ."""
+"""Generate the stubs of gRPC and of the public API, or with --check fail if they are stale."""
 
 import argparse
 import subprocess
@@ -6,6 +6,8 @@ import sys
 import sysconfig
 import tempfile
 from pathlib import Path
+
+import api_stub
 
 ROOT = Path(__file__).resolve().parent.parent
 PROTO = "bnfarm/wire/farm.proto"
@@ -20,6 +22,7 @@ def generate(folder: Path) -> None:
     for output in ("python", "grpc_python", "mypy", "mypy_grpc"):
         command.append(f"--{output}_out={folder}")
     subprocess.run([*command, PROTO], check=True)
+    (folder / api_stub.PATH.relative_to(TARGET)).write_text(api_stub.stub_text(), "utf-8")
 
 
 def stale_stubs() -> list[Path]:

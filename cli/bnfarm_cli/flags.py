@@ -1,13 +1,12 @@
 """Command-line flags, made from the fields of `Options` so that each option is declared once."""
 
-import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar, get_args, get_origin
+from typing import TYPE_CHECKING, Any, TypeVar, get_origin
 
 import click
 
-from bnfarm.errors import InputError, InputWarning
+from bnfarm.errors import InputError
 
 if TYPE_CHECKING:
     from pydantic.fields import FieldInfo
@@ -68,10 +67,7 @@ def flags(*models: "type[Options]") -> Callable[[F], F]:
 
     def decorate(command: F) -> F:
         for model in reversed(models):
-            # A spec's own options come before those that it inherits.
-            inherited = model.__mro__[1].__pydantic_fields__  # type: ignore[attr-defined]
-            fields = sorted(model.model_fields.items(), key=lambda item: item[0] in inherited)
-            for name, field in reversed(fields):
+            for name, field in reversed(model.fields_in_order()):
                 if field.description:
                     command = _option(name, field)(command)
         return command
@@ -87,11 +83,12 @@ def given(values: dict[str, Any]) -> dict[str, Any]:
         for name, value in values.items()
         if source(name) is not click.core.ParameterSource.DEFAULT
     }
-    if "dask" in chosen and source("farm") is click.core.ParameterSource.ENVIRONMENT:
+    # The environment names a farm for all commands, so a job that runs elsewhere passes it over.
+    environment = click.core.ParameterSource.ENVIRONMENT
+    if "dask" in chosen and source("farm") is environment:
         del chosen["farm"]
-    typed_token = source("token_file") is click.core.ParameterSource.COMMANDLINE
-    if typed_token and not {"farm", "detach"} & chosen.keys():
-        warnings.warn("without --farm, the job does not go to a farm", InputWarning, stacklevel=1)
+    if source("token_file") is environment and not {"farm", "detach"} & chosen.keys():
+        del chosen["token_file"]
     return chosen
 
 
@@ -100,16 +97,14 @@ def _flag(name: str) -> str:
 
 
 def _option(name: str, field: "FieldInfo") -> Callable[[F], F]:
-    from bnfarm.options import COMMA_SEPARATED, OneOf
+    from bnfarm.options import COMMA_SEPARATED, choices, outer_parts
 
-    parts = [*field.metadata, *_outer_parts(field.annotation)]
+    parts = outer_parts(field)
     kinds = [get_origin(part) or part for part in parts]
-    choices = [name for part in parts if isinstance(part, OneOf) for name in part.names]
-    choices += [name for part in parts if get_origin(part) is Literal for name in get_args(part)]
     names = [_SHORT[name], _flag(name)] if name in _SHORT else [_flag(name)]
     text, placeholder = str(field.description), "N" if int in kinds else "X"
     settings: dict[str, Any] = {"envvar": _ENVIRONMENT.get(name), "show_envvar": True}
-    if kinds == [bool]:
+    if bool in kinds:
         switch = f"{names[0]}/--no-{names[0][2:]}" if field.default else names[0]
         return click.option(switch, is_flag=True, help=text)
     if any(part is COMMA_SEPARATED for part in parts):
@@ -122,23 +117,10 @@ def _option(name: str, field: "FieldInfo") -> Callable[[F], F]:
         settings["multiple"] = True
     elif isinstance(field.default, str | int | float) and "default" not in text.lower():
         text += f" [default: {field.default}]"
-    metavar = "|".join(map(str, choices)) or field.title or placeholder
+    metavar = "|".join(choices(field)) or field.title or placeholder
     return click.option(
         *names, name, metavar=metavar, help=text, required=field.is_required(), **settings
     )
-
-
-def _outer_parts(annotation: Any) -> Iterator[Any]:
-    """The alternatives of a type and their markers, without looking inside containers."""
-    origin = get_origin(annotation)
-    if origin is Annotated:
-        yield from annotation.__metadata__
-        yield from _outer_parts(annotation.__origin__)
-    elif getattr(origin, "__name__", None) in ("Union", "UnionType"):
-        for alternative in get_args(annotation):
-            yield from _outer_parts(alternative)
-    else:
-        yield annotation
 
 
 def _pairs(_: click.Context, flag: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:

@@ -124,6 +124,7 @@ class Delivery:
                 "Fetch it with `bnfarm result JOB` when it ends, or leave out --detach.",
             )
         outputs.check()
+        placement.warn_of_unused()
         self.placement, self._as_json, self._outputs = placement, as_json, outputs
         self._curve: list[Progress] = []
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
-from bnfarm.client.sources import as_network
+import bnfarm
 from bnfarm.direct.sample import SampleSpec
-from bnfarm.saving import check_writable, write_network
+from bnfarm.saving import check_writable
 from bnfarm_cli.flags import FILE, flags, given, json_flag, output_flag
 from bnfarm_cli.show import show_result, show_written
 
@@ -20,8 +20,7 @@ from bnfarm_cli.show import show_result, show_written
 def convert(source: Path, target: Path, reference: Path | None, as_json: bool) -> None:
     """Save a network in the format that the suffix of OUT names; .svg draws it."""
     check_writable(target)
-    truth = None if reference is None else as_network(reference)
-    write_network(as_network(source), target, reference=truth)
+    bnfarm.write_network(source, target, reference=reference)
     show_written(target, as_json)
 
 
@@ -32,8 +31,6 @@ def convert(source: Path, target: Path, reference: Path | None, as_json: bool) -
 def compare(network: Path, reference: Path, as_json: bool) -> None:
     """List the arcs that NET lacks, adds and reverses, and the structural Hamming distance
     between the two equivalence classes."""
-    import bnfarm
-
     show_result(bnfarm.compare(network, reference), as_json)
 
 
@@ -44,7 +41,5 @@ def compare(network: Path, reference: Path, as_json: bool) -> None:
 @json_flag
 def sample(network: Path, output: Path, as_json: bool, **values: Any) -> None:
     """Draw cases from a network, and write them as a table."""
-    import bnfarm
-
     bnfarm.write_data(bnfarm.sample(network, **given(values)), output)
     show_written(output, as_json)

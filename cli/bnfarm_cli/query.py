@@ -3,9 +3,9 @@ from typing import Any
 
 import click
 
+import bnfarm
 from bnfarm.client.placement import Cores
-from bnfarm.client.sources import as_network
-from bnfarm.direct.query import QuerySpec, run_query
+from bnfarm.direct.query import QuerySpec
 from bnfarm_cli.flags import FILE, evidence_file_flag, flags, given, json_flag, with_evidence_file
 from bnfarm_cli.show import show_result
 
@@ -22,5 +22,4 @@ def query(network: Path, evidence_file: Path | None, as_json: bool, **values: An
     Example: bnfarm query asia.bif -e smoke=yes -e dysp=yes
     """
     options = with_evidence_file(given(values), evidence_file)
-    threads = Cores.take(options).threads
-    show_result(run_query(as_network(network), QuerySpec(**options), threads), as_json)
+    show_result(bnfarm.query(network, **options), as_json)

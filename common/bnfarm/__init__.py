@@ -1,39 +1,50 @@
 """Learn Bayesian networks and find their most probable explanations, here or on a farm.
 
 Names are imported on first use, so that nobody waits for a library that they do not need.
+Editors and type checkers read `__init__.pyi`, which `scripts/stubs.py` makes from this table.
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 _NAMES_BY_MODULE = {
-    "api.networks": "BnfarmError Comparison Dataset ExplainResult FarmError "
-    "InputError InputWarning JobFailedError Network Node "
-    "Progress QueryResult StudyResult TooLargeError compare explain "
-    "from_networkx from_pgmpy from_pyagrum generate query read_network sample study to_networkx "
-    "to_pgmpy to_pyagrum write_network",
     "api.evaluators": "ExplanationProblem OrderingProblem",
+    "api.explanations": "explain study",
+    "api.learning": "learn score",
+    "api.networks": "compare generate write_network",
+    "api.queries": "query sample",
+    "api.tables": "read_data write_data",
     "client.farm": "Farm JobHandle",
-    "api.tables": "LearnResult ScoreResult learn read_data score to_pandas to_polars write_data",
+    "direct.query": "QueryResult",
+    "direct.score": "ScoreResult",
+    "errors": "BnfarmError FarmError InputError InputWarning JobFailedError TooLargeError",
+    "formats.networks": "read_network",
+    "formats.tables": "to_pandas to_polars",
+    "interop": "from_networkx from_pgmpy from_pyagrum to_networkx to_pgmpy to_pyagrum",
+    "jobs.explain.spec": "ExplainResult",
+    "jobs.learn.spec": "LearnResult",
+    "jobs.loop": "Progress",
+    "jobs.study.spec": "StudyResult",
+    "model.comparison": "Comparison",
+    "model.dataset": "Dataset",
+    "model.network": "Network Node",
 }
 _HOMES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}
+_PUBLIC_MODULES = ("interop", "plots")
 
-if TYPE_CHECKING:
-    from bnfarm.api.evaluators import *  # noqa: F403
-    from bnfarm.api.networks import *  # noqa: F403
-    from bnfarm.api.tables import *  # noqa: F403
-    from bnfarm.client.farm import Farm as Farm
-    from bnfarm.client.farm import JobHandle as JobHandle
-else:
-    __all__ = sorted(_HOMES)
+__all__ = sorted(_HOMES)
 
-    def __getattr__(name: str) -> Any:
-        if name == "__version__":
-            return import_module("importlib.metadata").version(__name__)
-        if name not in _HOMES:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-        return globals()[name]
 
-    def __dir__() -> list[str]:
-        return __all__
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version(__name__)
+    if name in _PUBLIC_MODULES:
+        return import_module(f"{__name__}.{name}")
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,8 +1,10 @@
 """The base of every set of options that users give, by flag or by keyword."""
 
-from collections.abc import Collection, Iterable
+import warnings
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Annotated, Any, Self, TypeVar
+from types import UnionType
+from typing import Annotated, Any, Self, TypeVar, Union, get_args, get_origin
 
 from pydantic import (
     BaseModel,
@@ -12,16 +14,18 @@ from pydantic import (
     GetCoreSchemaHandler,
     ValidationError,
 )
+from pydantic.fields import FieldInfo
 from pydantic_core import CoreSchema, core_schema
 
-from bnfarm.errors import InputError, suggestion
+from bnfarm.errors import InputError, InputWarning, suggestion
 
 
 class Options(BaseModel):
     """Validated, immutable options. A wrong one raises `InputError`.
 
-    A field's `description` is the help of its flag, and its `title` the flag's placeholder.
-    A field of tuples or of a dict makes a flag that can be repeated; `Names` takes commas.
+    A field's `description` is the help of its flag and keyword, and its `title` the flag's
+    placeholder. A field of tuples or of a dict makes a flag that can be repeated; `Names` takes
+    commas.
     """
 
     model_config = ConfigDict(
@@ -42,6 +46,23 @@ class Options(BaseModel):
     def take(cls, options: dict[str, Any]) -> Self:
         """Made from those of `options` that are its fields, which are removed from them."""
         return cls(**{name: options.pop(name) for name in cls.model_fields if name in options})
+
+    @classmethod
+    def fields_in_order(cls) -> list[tuple[str, FieldInfo]]:
+        """As help lists them: a model's own options come before those that it inherits."""
+        inherited = getattr(cls.__base__, "model_fields", {})
+        return sorted(cls.model_fields.items(), key=lambda item: item[0] in inherited)
+
+    def warn_of_unused(self, situation: object = None) -> None:
+        """Warn of each given option whose `OnlyWith` fails in a situation: by default, `self`.
+
+        Call it where a user gives the options. A stored spec lists them all, given or not.
+        """
+        for name, field in type(self).model_fields.items():
+            if name in self.model_fields_set and getattr(self, name) is not None:
+                for mark in field.metadata:
+                    if isinstance(mark, OnlyWith) and not mark.holds(situation or self):
+                        warn_of_unused(name, mark.what)
 
     @classmethod
     def _explained(cls, error: ValidationError) -> InputError:
@@ -75,9 +96,48 @@ class OneOf:
         return text.lower()
 
 
-def refuse_unknown(options: Iterable[str], *models: type[Options]) -> None:
-    """Raise `InputError` for an option that is a field of none of the models."""
-    known = [name for model in models for name in model.model_fields]
+@dataclass(frozen=True, eq=False)
+class OnlyWith:
+    """Marks a field that has an effect only with something else, which `what` names."""
+
+    what: str
+    holds: Callable[[Any], bool]
+
+
+@dataclass(frozen=True, eq=False)
+class AlsoAccepts:
+    """Marks a field whose validator converts this type too, so that its keyword admits it."""
+
+    kind: Any
+
+
+def warn_of_unused(option: str, belongs_with: str) -> None:
+    message = f"the option {option} has no effect here. It belongs with {belongs_with}."
+    warnings.warn(message, InputWarning, stacklevel=2)
+
+
+def outer_parts(field: FieldInfo) -> list[Any]:
+    """The alternatives of a field's type and their markers, without looking inside containers."""
+
+    def parts(kind: Any) -> Iterator[Any]:
+        if get_origin(kind) is Annotated:
+            yield from kind.__metadata__
+            yield from parts(kind.__origin__)
+        elif get_origin(kind) in (Union, UnionType):
+            for alternative in get_args(kind):
+                yield from parts(alternative)
+        else:
+            yield kind
+
+    return [*field.metadata, *parts(field.annotation)]
+
+
+def choices(field: FieldInfo) -> list[str]:
+    """The names that a field may hold, if there is a list of them."""
+    return [name for part in outer_parts(field) if isinstance(part, OneOf) for name in part.names]
+
+
+def refuse_unknown(options: Iterable[str], known: Collection[str]) -> None:
     for name in options:
         if name not in known:
             raise InputError(f"there is no option {name!r}", suggestion(name, known))
@@ -99,12 +159,12 @@ def _listed(value: Any) -> Any:
 
 T = TypeVar("T")
 
-Several = Annotated[tuple[T, ...], BeforeValidator(_listed)]
+Several = Annotated[tuple[T, ...], BeforeValidator(_listed), AlsoAccepts(str)]
 """A list, or one text that stands for a list of one. Its flag can be repeated."""
 
 COMMA_SEPARATED = BeforeValidator(_split_names)
 
-Names = Annotated[tuple[str, ...], COMMA_SEPARATED]
+Names = Annotated[tuple[str, ...], COMMA_SEPARATED, AlsoAccepts(str)]
 """A list of names, or one text with commas between them."""
 
 Seed = Annotated[int, Field(ge=0, lt=2**63, description="The same seed gives the same result.")]

@@ -147,7 +147,7 @@ def test_common_mistakes_are_named(cluster, tmp_path):
     second = cluster.command("serve", "--listen=0", "--state", tmp_path, "--dashboard", dashboard)
     assert second.returncode == 2 and "in use" in second.stderr
     here = cluster.command("explain", ASIA, "--token-file", cluster.token_file)
-    assert here.returncode == 0 and "without --farm" in here.stderr
+    assert here.returncode == 0 and "It belongs with a farm" in here.stderr
 
 
 def test_a_narrow_terminal_gets_whole_ids_with_the_notes_under_them(capsys, monkeypatch):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self, TypeVar, cast
 
 from pydantic import Field, model_validator
 
@@ -12,23 +12,29 @@ from bnfarm.executors.local import BlockExecutor, LocalExecutor, available_cores
 from bnfarm.jobs.base import JobResult
 from bnfarm.jobs.job import Job
 from bnfarm.jobs.loop import Progress, run_job
-from bnfarm.options import Options
+from bnfarm.options import OnlyWith, Options
 
 if TYPE_CHECKING:
     from bnfarm.client.farm import JobHandle
 
 MAX_WORKERS = 4096
 
+R = TypeVar("R", bound=JobResult)
 OnProgress = Callable[[Progress], None]
 
 
-class Cores(Options):
-    workers: int | None = Field(
-        default=None,
+Workers = Annotated[
+    int | None,
+    Field(
         ge=1,
         le=MAX_WORKERS,
         description="Cores to use when the work runs in this process. [default: all]",
-    )
+    ),
+]
+
+
+class Cores(Options):
+    workers: Workers = None
 
     @property
     def threads(self) -> int:
@@ -36,10 +42,19 @@ class Cores(Options):
 
 
 class Placement(Cores):
+    workers: Annotated[
+        Workers,
+        OnlyWith(
+            "a job that runs in this process or on a pool",
+            lambda place: not (place.on_farm or place.on_dask),
+        ),
+    ] = None
     farm: str | None = Field(
         default=None, title="HOST:PORT", description="Send the job to this coordinator."
     )
-    token_file: Path | None = Field(
+    token_file: Annotated[
+        Path | None, OnlyWith("a farm, and none is given", lambda place: place.on_farm)
+    ] = Field(
         default=None, title="FILE", description="The farm's join token, if it is not your own farm."
     )
     detach: bool = Field(
@@ -62,6 +77,10 @@ class Placement(Cores):
     def on_farm(self) -> bool:
         return self.farm is not None or self.detach
 
+    @property
+    def on_dask(self) -> bool:
+        return self.dask is not None or hasattr(self.executor, "register_plugin")
+
     def submit(self, job: Job) -> "JobHandle":
         from bnfarm.client.farm import Farm
 
@@ -77,15 +96,16 @@ class Placement(Cores):
         with closing(self._executor(job)) as executor:
             return run_job(job, executor, report=report, interrupted=interrupted)
 
-    def outcome(self, job: Job, report: OnProgress | None) -> Any:
-        """What a Python call returns: the result, or the handle of a detached job."""
+    def outcome(self, job: Job, kind: type[R], report: OnProgress | None) -> "R | JobHandle":
+        """What a Python call returns: a result of this kind, or the handle of a detached job."""
+        self.warn_of_unused()
         if not self.on_farm:
-            return self.run(job, report or (lambda _: None))
+            return cast(R, self.run(job, report or (lambda _: None)))
         handle = self.submit(job)
         if self.detach:
             return handle
         try:
-            return handle.result(report)
+            return cast(R, handle.result(report))
         except KeyboardInterrupt:
             # The caller has no handle, so nobody could ever collect this job.
             handle.cancel()
@@ -94,7 +114,7 @@ class Placement(Cores):
     def _executor(self, job: Job) -> BlockExecutor:
         if self.dask is None and self.executor is None:
             return LocalExecutor(job, self.threads)
-        if self.dask is not None or hasattr(self.executor, "register_plugin"):
+        if self.on_dask:
             from bnfarm.executors.dask import DaskExecutor
 
             return DaskExecutor(job, self.dask or self.executor)

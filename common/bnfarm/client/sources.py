@@ -1,6 +1,7 @@
 """From what users pass, as paths or as objects, to checked jobs. The CLI and the API share it."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,10 +16,20 @@ from bnfarm.model.network import Network
 
 if TYPE_CHECKING:
     from bnfarm.formats.tables import TableOptions
+    from bnfarm.jobs.learn.spec import LearnResult
 
 NetworkSource = Network | str | os.PathLike[str]
 DataSource = Any
 """A `Dataset`, a path, or a pandas or polars DataFrame."""
+Findings = Mapping[str, Any]
+
+
+def as_findings(evidence: Findings | None) -> dict[str, str]:
+    if evidence is None:
+        return {}
+    if not hasattr(evidence, "items"):
+        raise InputError("the evidence must map variables to states", "Give {'smoke': 'yes'}.")
+    return {str(name): str(state) for name, state in evidence.items()}
 
 
 def as_network(source: NetworkSource) -> Network:
@@ -57,17 +68,20 @@ def learn_job(
         raise InputError("a detached job takes no reference", "Compare its network when it ends.")
     reading = TableOptions.take(options)
     spec = SPECS["learn"](**options)
+    spec.warn_of_unused()
     dataset = as_dataset(data, reading)
     if reference is not None:
         check_comparable(dataset, reference)
     return Job(spec, Inputs(data=dataset))
 
 
-def with_comparison(result: Any, reference: Network | None) -> Any:
+def with_comparison(result: "LearnResult", reference: Network | None) -> "LearnResult":
     if reference is None:
         return result
     return result.model_copy(update={"comparison": compare(result.network, reference)})
 
 
 def explain_job(network: NetworkSource, options: dict[str, Any]) -> Job:
-    return Job(SPECS["explain"](**options), Inputs((as_network(network),)))
+    spec = SPECS["explain"](**options)
+    spec.warn_of_unused()
+    return Job(spec, Inputs((as_network(network),)))

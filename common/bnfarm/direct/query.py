@@ -12,7 +12,7 @@ from bnfarm.inference.evidence import Posterior
 from bnfarm.jobs.base import Stats, TimedResult
 from bnfarm.model.domain import Evidence
 from bnfarm.model.network import Network
-from bnfarm.options import OneOf, Options, Seed
+from bnfarm.options import OneOf, OnlyWith, Options, Seed
 from bnfarm.registry import Registry
 from bnfarm.results import Report, ReportTable
 
@@ -32,17 +32,19 @@ METHODS: Registry[Method] = Registry(
     },
 )
 
+_WITH_SAMPLING = OnlyWith("the methods ais, lw and forward", lambda spec: spec.method != "ls")
+
 
 class QuerySpec(Options):
     evidence: dict[str, str] = Field(
-        default_factory=dict, title="VAR=STATE", description="A finding. Repeat it for more."
+        default_factory=dict, title="VAR=STATE", description="A finding. Repeatable."
     )
     method: Annotated[str, OneOf("method", METHODS)] = Field(
         default="ls",
         description="ls is exact. For networks too dense for it: ais (adaptive importance "
         "sampling), lw (likelihood weighting) or forward sampling.",
     )
-    samples: int = Field(
+    samples: Annotated[int, _WITH_SAMPLING] = Field(
         default=100_000, ge=1, le=MAX_SAMPLES, description="Cases that a sampling method draws."
     )
     seed: Seed = 0

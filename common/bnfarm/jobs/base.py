@@ -69,19 +69,18 @@ class JobSpec(Options):
         raise NotImplementedError
 
 
-class SearchSpec(JobSpec):
-    population: int | None = Field(
-        default=None,
+Population = Annotated[
+    int | None,
+    Field(
         ge=2,
         le=MAX_POPULATION,
         description="Chromosomes in a generation. Each search has its own default.",
-    )
-    evaluations: int | None = Field(
-        default=None,
-        ge=1,
-        le=MAX_EVALUATIONS,
-        description="Distinct chromosomes to evaluate, spent in full.",
-    )
+    ),
+]
+Evaluations = Annotated[
+    int | None,
+    Field(ge=1, le=MAX_EVALUATIONS, description="Distinct chromosomes to evaluate, spent in full."),
+]
 
 
 class Stats(BaseModel, frozen=True, defer_build=True):

@@ -1,14 +1,14 @@
 """How a table is to be read."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, field_validator
 
 from bnfarm.errors import InputError
-from bnfarm.options import Names, OneOf, Options, Several
+from bnfarm.options import AlsoAccepts, Names, OneOf, OnlyWith, Options, Several
 
 DEFAULT_MISSING = ("NA", "N/A", "NaN", "?")
 DEFAULT_BINS = 4
@@ -18,6 +18,11 @@ Binning = int | tuple[float, ...] | None
 """A number of bins, their edges, or None to keep each number as a state."""
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+
+_BIN_RULES = AlsoAccepts(int | Mapping[str, int | str | Sequence[float] | None])
+_WITH_TEXT = OnlyWith("a text file", lambda source: source == "text")
+_WITH_WORKBOOK = OnlyWith("a workbook", lambda source: source == "workbook")
+_WITH_LINES = OnlyWith("a text file or a workbook", lambda source: source != "frame")
 
 
 def _bin_rules(value: Any) -> Any:
@@ -41,7 +46,7 @@ class TableOptions(Options):
         description="Use only these columns, and leave none of them out.",
     )
     drop: Names = Field(default=(), title="A,B,C", description="Leave these columns out.")
-    missing: Several[str] | None = Field(
+    missing: Annotated[Several[str], AlsoAccepts(float | Sequence[str | float])] | None = Field(
         default=None,
         title="TOKEN",
         description="A text that marks a missing cell, as an empty one does. "
@@ -57,13 +62,13 @@ class TableOptions(Options):
         default=None,
         description="Merge the states that differ only in letter case, or keep them apart.",
     )
-    bins: Annotated[Several[str], BeforeValidator(_bin_rules)] = Field(
+    bins: Annotated[Several[str], BeforeValidator(_bin_rules), _BIN_RULES] = Field(
         default=(),
         title="[COLUMN=]RULE",
         description=f"How to bin numbers: a count (default {DEFAULT_BINS}), edges such as "
         "Age=18,65, or none. Without a column, the rule is for all that have many values.",
     )
-    separator: str | None = Field(
+    separator: Annotated[str | None, _WITH_TEXT] = Field(
         default=None,
         title="CHARACTER",
         description="What stands between cells. By default comma, semicolon, tab, | or space, "
@@ -72,17 +77,17 @@ class TableOptions(Options):
     decimal: Annotated[str, OneOf("decimal mark", (".", ","))] | None = Field(
         default=None, description="The decimal mark, where the numbers leave it open."
     )
-    encoding: str = Field(
+    encoding: Annotated[str, _WITH_TEXT] = Field(
         default="utf-8", title="NAME", description="The text encoding, such as cp1252 or utf-16."
     )
-    header: int | None = Field(
+    header: Annotated[int | None, _WITH_LINES] = Field(
         default=None,
         ge=0,
         title="LINE",
         description="The line with the column names, or 0 if there is none. "
         "By default the first that is no title.",
     )
-    sheet: str | None = Field(
+    sheet: Annotated[str | None, _WITH_WORKBOOK] = Field(
         default=None, title="NAME", description="The sheet of a workbook to read."
     )
 

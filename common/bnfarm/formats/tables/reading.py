@@ -26,6 +26,7 @@ def read_table(
     """
     options = options or TableOptions()
     if not isinstance(source, str | os.PathLike):
+        options.warn_of_unused("frame")
         return build_dataset(_without_blank_rows(frames.frame_table(source)), options, like)
     try:
         return build_dataset(_file_table(Path(source), options), options, like)
@@ -36,11 +37,14 @@ def read_table(
 def _file_table(path: Path, options: TableOptions) -> Table:
     suffix = plain_suffix(path)
     if suffix in PARQUET_SUFFIXES:
+        options.warn_of_unused("frame")
         return frames.parquet_table(read_bytes(path))
     if suffix in workbook.SUFFIXES:
+        options.warn_of_unused("workbook")
         text = workbook.sheet_as_csv(read_bytes(path), options.sheet)
         options = options.model_copy(update={"separator": ","})
     else:
+        options.warn_of_unused("text")
         text = delimited.as_utf8(read_bytes(path), options.encoding)
     table = _without_blank_rows(delimited.parse(text, options))
     check_rows(table, header_given=options.header is not None)

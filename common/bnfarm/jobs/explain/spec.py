@@ -4,11 +4,11 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import BaseModel, Field
 
-from bnfarm.errors import TooLargeError
+from bnfarm.errors import TooLargeError, listing
 from bnfarm.inference.explanations import DEFAULT_MEMORY
 from bnfarm.inference.explanations.query import Query
-from bnfarm.jobs.base import Inputs, JobResult, SearchSpec
-from bnfarm.options import Names, OneOf
+from bnfarm.jobs.base import Evaluations, Inputs, JobResult, JobSpec, Population
+from bnfarm.options import Names, OneOf, OnlyWith
 from bnfarm.search.explanations import SEARCHES
 
 DEFAULT_EVALUATIONS = 5000
@@ -16,12 +16,22 @@ MAX_K = 100_000
 MAX_LISTED_STATES = 2_000_000
 MAX_POPULATION_GENES = 20_000_000
 
+Radius = Annotated[
+    int, Field(ge=1, description="Of the Markov blankets that blanket-ga exchanges.")
+]
 
-class ExplainSpec(SearchSpec):
+_WITH_BLANKETS = OnlyWith("the search blanket-ga", lambda spec: spec.search == "blanket-ga")
+_WITH_POPULATION = OnlyWith(
+    f"the searches auto, {listing(SEARCHES)}", lambda spec: spec.search in ("auto", *SEARCHES)
+)
+_WITH_BUDGET = OnlyWith("any search but exact", lambda spec: spec.search != "exact")
+
+
+class ExplainSpec(JobSpec):
     kind: ClassVar[str] = "explain"
 
     evidence: dict[str, str] = Field(
-        default={}, title="VAR=STATE", description="A finding. Repeat it for each."
+        default={}, title="VAR=STATE", description="A finding. Repeatable."
     )
     over: Names | None = Field(
         default=None,
@@ -36,9 +46,7 @@ class ExplainSpec(SearchSpec):
         "has one; exhaustive tries every configuration. The others are heuristics, which make "
         f"{DEFAULT_EVALUATIONS:,} evaluations by default.",
     )
-    radius: int = Field(
-        default=1, ge=1, description="Of the Markov blankets that blanket-ga exchanges."
-    )
+    radius: Annotated[Radius, _WITH_BLANKETS] = 1
     memory: int = Field(
         default=DEFAULT_MEMORY,
         ge=1,
@@ -46,6 +54,8 @@ class ExplainSpec(SearchSpec):
         title="MB",
         description="The most megabytes of tables that one process may hold.",
     )
+    population: Annotated[Population, _WITH_POPULATION] = None
+    evaluations: Annotated[Evaluations, _WITH_BUDGET] = None
 
     def query(self, inputs: Inputs) -> Query:
         return Query.named(inputs.network, self.evidence, self.over)

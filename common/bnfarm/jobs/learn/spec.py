@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar
 from pydantic import BaseModel, Field
 
 from bnfarm.errors import InputError, listing
-from bnfarm.jobs.base import Inputs, JobResult, NetworkField, SearchSpec
+from bnfarm.jobs.base import Evaluations, Inputs, JobResult, JobSpec, NetworkField, Population
 from bnfarm.learning import limits
 from bnfarm.learning.counts import varying
 from bnfarm.learning.fitness import FITNESSES
@@ -15,18 +15,28 @@ from bnfarm.model.constraints import Constraints
 from bnfarm.model.dataset import Dataset
 from bnfarm.model.graph import Arc
 from bnfarm.model.network import MAX_PARENTS, Network
-from bnfarm.options import Names, OneOf, Several
+from bnfarm.options import Names, OneOf, OnlyWith, Several
 from bnfarm.search.orderings import SEARCHES
 
 MAX_BOOTSTRAP = 10_000
 
 Score = Annotated[str, OneOf("score", SCORES), Field(description="How a graph is scored.")]
 Ess = Annotated[
-    float, Field(ge=LEAST_ESS, le=MOST_ESS, description="The equivalent sample size of bdeu.")
+    float,
+    Field(ge=LEAST_ESS, le=MOST_ESS, description="The equivalent sample size of bdeu."),
+    OnlyWith("the score bdeu", lambda spec: spec.score == "bdeu"),
 ]
 
 
-class LearnSpec(SearchSpec):
+_WITH_POPULATION = OnlyWith(f"the searches auto, {listing(SEARCHES)}", lambda spec: spec.evolves)
+_WITH_BUDGET = OnlyWith(
+    f"the searches auto, {listing(SEARCHES)}, exhaustive",
+    lambda spec: spec.evolves or spec.search == "exhaustive",
+)
+_WITH_GA = OnlyWith("the search ga", lambda spec: spec.runs_ga)
+
+
+class LearnSpec(JobSpec):
     kind: ClassVar[str] = "learn"
 
     search: Annotated[str, OneOf("search", ("auto", *SEARCHES, "exhaustive", "exact"))] = Field(
@@ -70,16 +80,29 @@ class LearnSpec(SearchSpec):
         le=MAX_BOOTSTRAP,
         description="Learn from this many resamples; give arc strengths and the averaged network.",
     )
-    cull_rate: float = Field(
+    cull_rate: Annotated[float, _WITH_GA] = Field(
         default=0.3, gt=0, lt=1, description="The share of the GA's population that makes the cut."
     )
-    mutation_rate: float = Field(
+    mutation_rate: Annotated[float, _WITH_GA] = Field(
         default=0.5, ge=0, le=1, description="The share of the GA's children that get a swap."
     )
+    population: Annotated[Population, _WITH_POPULATION] = None
+    evaluations: Annotated[Evaluations, _WITH_BUDGET] = None
 
     @property
     def by_score(self) -> bool:
         return self.fitness == "score"
+
+    @property
+    def evolves(self) -> bool:
+        """Whether a population of orderings is bred."""
+        return self.ordering is None and self.search in ("auto", *SEARCHES)
+
+    @property
+    def runs_ga(self) -> bool:
+        """With an inference fitness, the memetic search hands over to the GA."""
+        hands_over = self.search in ("auto", "memetic") and not self.by_score
+        return self.evolves and (self.search == "ga" or hands_over)
 
     def constraints(self, data: Dataset) -> Constraints:
         return Constraints.from_names(data, self.require, self.forbid, self.tier)

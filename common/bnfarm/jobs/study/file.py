@@ -37,7 +37,9 @@ def read_study(path: PathLike) -> Job:
     try:
         options = _parse(path)
         experiments, networks = _experiments(options.pop("experiments"), path.parent)
-        return Job(StudySpec(experiments=experiments, **options), Inputs(networks))
+        spec = StudySpec(experiments=experiments, **options)
+        spec.warn_of_unused()
+        return Job(spec, Inputs(networks))
     except InputError as error:
         raise error.at(str(path)) from None
 
@@ -52,7 +54,7 @@ def _parse(path: Path) -> dict[str, Any]:
     if misplaced := [key for key in options if key in _Entry.model_fields]:
         problem = f"{misplaced[0]} belongs to an experiment"
         raise InputError(problem, "Put it below an [[experiments]] line.")
-    refuse_unknown(options, StudySpec)
+    refuse_unknown(options, StudySpec.model_fields)
     tables = options.get("experiments")
     if not (tables and isinstance(tables, list) and all(isinstance(t, dict) for t in tables)):
         remedy = "Start each with the line [[experiments]], in double brackets."

@@ -10,10 +10,10 @@ from pydantic import BaseModel, Field
 from bnfarm.errors import InputError, TooLargeError
 from bnfarm.inference.explanations import DEFAULT_MEMORY
 from bnfarm.jobs.base import MAX_POPULATION, Inputs, JobResult, JobSpec
-from bnfarm.jobs.explain.spec import ExplainSpec
+from bnfarm.jobs.explain.spec import ExplainSpec, Radius
 from bnfarm.jobs.job import Job
 from bnfarm.model.domain import repeated
-from bnfarm.options import Names, OneOf, Options
+from bnfarm.options import Names, OneOf, OnlyWith, Options
 from bnfarm.search.explanations import SEARCHES
 
 MASSES = {"mass1": 1, "mass10": 10, "mass25": 25, "mass50": 50}
@@ -67,7 +67,9 @@ class StudySpec(JobSpec):
     evaluations: int = Field(
         default=5000, ge=1, le=MAX_RUN_EVALUATIONS, description="Distinct chromosomes in a run."
     )
-    radius: Annotated[int, ExplainSpec.model_fields["radius"]] = 1
+    radius: Annotated[
+        Radius, OnlyWith("the search blanket-ga", lambda spec: "blanket-ga" in spec.searches)
+    ] = 1
     memory: Annotated[int, ExplainSpec.model_fields["memory"]] = DEFAULT_MEMORY
 
     @property

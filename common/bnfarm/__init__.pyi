@@ -1,0 +1,483 @@
+# Made by scripts/stubs.py from the options' declarations. Do not edit.
+
+from collections.abc import Callable, Mapping, Sequence
+from os import PathLike
+from typing import Any, Literal, overload
+
+from bnfarm import interop as interop
+from bnfarm import plots as plots
+from bnfarm.api.evaluators import ExplanationProblem as ExplanationProblem
+from bnfarm.api.evaluators import OrderingProblem as OrderingProblem
+from bnfarm.api.networks import compare as compare
+from bnfarm.api.networks import write_network as write_network
+from bnfarm.api.tables import write_data as write_data
+from bnfarm.client.farm import Farm as Farm
+from bnfarm.client.farm import JobHandle as JobHandle
+from bnfarm.direct.query import QueryResult as QueryResult
+from bnfarm.direct.score import ScoreResult as ScoreResult
+from bnfarm.errors import BnfarmError as BnfarmError
+from bnfarm.errors import FarmError as FarmError
+from bnfarm.errors import InputError as InputError
+from bnfarm.errors import InputWarning as InputWarning
+from bnfarm.errors import JobFailedError as JobFailedError
+from bnfarm.errors import TooLargeError as TooLargeError
+from bnfarm.formats.networks import read_network as read_network
+from bnfarm.formats.tables import to_pandas as to_pandas
+from bnfarm.formats.tables import to_polars as to_polars
+from bnfarm.interop import from_networkx as from_networkx
+from bnfarm.interop import from_pgmpy as from_pgmpy
+from bnfarm.interop import from_pyagrum as from_pyagrum
+from bnfarm.interop import to_networkx as to_networkx
+from bnfarm.interop import to_pgmpy as to_pgmpy
+from bnfarm.interop import to_pyagrum as to_pyagrum
+from bnfarm.jobs.explain.spec import ExplainResult as ExplainResult
+from bnfarm.jobs.learn.spec import LearnResult as LearnResult
+from bnfarm.jobs.loop import Progress as Progress
+from bnfarm.jobs.study.spec import StudyResult as StudyResult
+from bnfarm.model.comparison import Comparison as Comparison
+from bnfarm.model.dataset import Dataset as Dataset
+from bnfarm.model.network import Network as Network
+from bnfarm.model.network import Node as Node
+
+__version__: str
+
+@overload
+def explain(
+    network: Network | str | PathLike[str],
+    evidence: Mapping[str, Any] | None = None,
+    over: Sequence[str] | None = None,
+    *,
+    progress: Callable[[Progress], None] | None = None,
+    k: int = 1,
+    search: str = "auto",
+    radius: int = 1,
+    memory: int = 1024,
+    population: int | None = None,
+    evaluations: int | None = None,
+    time: float | None = None,
+    seed: int = 0,
+    farm: str | None = None,
+    token_file: str | PathLike[str] | None = None,
+    detach: Literal[False] = False,
+    dask: str | None = None,
+    executor: Any = None,
+    workers: int | None = None,
+) -> ExplainResult:
+    """The `k` most probable joint states of `over`, by default of all that is not observed.
+
+    Args:
+        evidence: A finding. Repeatable.
+        over: The variables to explain; the others are summed out. By default, all that are not
+            observed.
+        k: How many explanations to list.
+        search: auto gives a proof if it can within a fixed effort; exact goes on until it has
+            one; exhaustive tries every configuration. The others are heuristics, which make
+            5,000 evaluations by default. One of: 'auto', 'exact', 'hybrid', 'ga', 'umda',
+            'mimic', 'ebna', 'blanket-ga', 'exhaustive'.
+        radius: Of the Markov blankets that blanket-ga exchanges.
+        memory: The most megabytes of tables that one process may hold.
+        population: Chromosomes in a generation. Each search has its own default.
+        evaluations: Distinct chromosomes to evaluate, spent in full.
+        time: Stop after this long with the best so far. The result then depends on the machine.
+        seed: The same seed gives the same result.
+        farm: Send the job to this coordinator.
+        token_file: The farm's join token, if it is not your own farm.
+        detach: Give the job's id at once, and leave it running on the farm.
+        dask: Run the tasks on this Dask scheduler's cluster.
+        workers: Cores to use when the work runs in this process. [default: all]
+    """
+
+@overload
+def explain(
+    network: Network | str | PathLike[str],
+    evidence: Mapping[str, Any] | None = None,
+    over: Sequence[str] | None = None,
+    *,
+    progress: Callable[[Progress], None] | None = None,
+    k: int = 1,
+    search: str = "auto",
+    radius: int = 1,
+    memory: int = 1024,
+    population: int | None = None,
+    evaluations: int | None = None,
+    time: float | None = None,
+    seed: int = 0,
+    farm: str | None = None,
+    token_file: str | PathLike[str] | None = None,
+    detach: Literal[True],
+    dask: str | None = None,
+    executor: Any = None,
+    workers: int | None = None,
+) -> JobHandle: ...
+@overload
+def explain(
+    network: Network | str | PathLike[str],
+    evidence: Mapping[str, Any] | None = None,
+    over: Sequence[str] | None = None,
+    *,
+    progress: Callable[[Progress], None] | None = None,
+    k: int = 1,
+    search: str = "auto",
+    radius: int = 1,
+    memory: int = 1024,
+    population: int | None = None,
+    evaluations: int | None = None,
+    time: float | None = None,
+    seed: int = 0,
+    farm: str | None = None,
+    token_file: str | PathLike[str] | None = None,
+    detach: bool,
+    dask: str | None = None,
+    executor: Any = None,
+    workers: int | None = None,
+) -> ExplainResult | JobHandle: ...
+def generate(
+    *,
+    variables: int = 100,
+    arcs: int | None = None,
+    states: int = 2,
+    max_parents: int = 5,
+    recipe: str = "uniform",
+    seed: int = 0,
+) -> Network:
+    """A random network.
+
+    Args:
+        variables: How many variables.
+        arcs: How many arcs. By default, five for every four variables.
+        states: States of each variable.
+        max_parents: The most parents that a variable may have.
+        recipe: Each row of a table is uniform random numbers, normalised; extreme raises them
+            to the fifth power first. One of: 'uniform', 'extreme'.
+        seed: The same seed gives the same result.
+    """
+
+@overload
+def learn(
+    data: Any,
+    *,
+    reference: Network | str | PathLike[str] | None = None,
+    progress: Callable[[Progress], None] | None = None,
+    search: str = "auto",
+    ordering: Sequence[str] | str | None = None,
+    score: str = "bic",
+    ess: float = 1.0,
+    fitness: str = "score",
+    observe: Sequence[str] | str = (),
+    max_parents: int | None = None,
+    prior: float = 1.0,
+    require: Sequence[str | tuple[str, str]] | str = (),
+    forbid: Sequence[str | tuple[str, str]] | str = (),
+    tier: Sequence[Sequence[str] | str] | str = (),
+    bootstrap: int | None = None,
+    cull_rate: float = 0.3,
+    mutation_rate: float = 0.5,
+    population: int | None = None,
+    evaluations: int | None = None,
+    time: float | None = None,
+    seed: int = 0,
+    columns: Sequence[str] | str | None = None,
+    drop: Sequence[str] | str = (),
+    missing: Sequence[str] | str | float | Sequence[str | float] | None = None,
+    incomplete: str = "keep",
+    case: str | None = None,
+    bins: Sequence[str] | str | int | Mapping[str, int | str | Sequence[float] | None] = (),
+    separator: str | None = None,
+    decimal: str | None = None,
+    encoding: str = "utf-8",
+    header: int | None = None,
+    sheet: str | None = None,
+    farm: str | None = None,
+    token_file: str | PathLike[str] | None = None,
+    detach: Literal[False] = False,
+    dask: str | None = None,
+    executor: Any = None,
+    workers: int | None = None,
+) -> LearnResult:
+    """Learn a network from a `Dataset`, a file, or a pandas or polars DataFrame.
+
+    With a `reference` network, the result has a `comparison` with it.
+
+    Args:
+        search: How to search. auto is memetic; exact proves the best graph. One of: 'auto',
+            'memetic', 'ga', 'eda', 'exhaustive', 'exact'.
+        ordering: Search nothing: run K2 on this ordering of all the variables.
+        score: How a graph is scored. One of: 'bic', 'k2', 'bdeu'.
+        ess: The equivalent sample size of bdeu.
+        fitness: What ranks orderings: the score, or how well inference fits held-out rows. One
+            of: 'score', 'ls', 'ais', 'forward'.
+        observe: The variables that an inference fitness takes evidence from.
+        max_parents: The most parents of a variable. [default: 8, or fewer for a large exact
+            search]
+        prior: Imaginary cases spread over each fitted table.
+        require: An arc that must be there. Repeatable.
+        forbid: An arc that must not be there. Repeatable.
+        tier: Variables that no later tier's arcs may point to. Repeat, earliest first.
+        bootstrap: Learn from this many resamples; give arc strengths and the averaged network.
+        cull_rate: The share of the GA's population that makes the cut.
+        mutation_rate: The share of the GA's children that get a swap.
+        population: Chromosomes in a generation. Each search has its own default.
+        evaluations: Distinct chromosomes to evaluate, spent in full.
+        time: Stop after this long with the best so far. The result then depends on the machine.
+        seed: The same seed gives the same result.
+        columns: Use only these columns, and leave none of them out.
+        drop: Leave these columns out.
+        missing: A text that marks a missing cell, as an empty one does. Replaces the default
+            list: NA, N/A, NaN, ?
+        incomplete: Keep the rows with missing cells, drop them, or make 'missing' a state. One
+            of: 'keep', 'drop', 'state'.
+        case: Merge the states that differ only in letter case, or keep them apart. One of:
+            'merge', 'keep'.
+        bins: How to bin numbers: a count (default 4), edges such as Age=18,65, or none. Without
+            a column, the rule is for all that have many values.
+        separator: What stands between cells. By default comma, semicolon, tab, | or space,
+            whichever fits.
+        decimal: The decimal mark, where the numbers leave it open. One of: '.', ','.
+        encoding: The text encoding, such as cp1252 or utf-16.
+        header: The line with the column names, or 0 if there is none. By default the first that
+            is no title.
+        sheet: The sheet of a workbook to read.
+        farm: Send the job to this coordinator.
+        token_file: The farm's join token, if it is not your own farm.
+        detach: Give the job's id at once, and leave it running on the farm.
+        dask: Run the tasks on this Dask scheduler's cluster.
+        workers: Cores to use when the work runs in this process. [default: all]
+    """
+
+@overload
+def learn(
+    data: Any,
+    *,
+    reference: Network | str | PathLike[str] | None = None,
+    progress: Callable[[Progress], None] | None = None,
+    search: str = "auto",
+    ordering: Sequence[str] | str | None = None,
+    score: str = "bic",
+    ess: float = 1.0,
+    fitness: str = "score",
+    observe: Sequence[str] | str = (),
+    max_parents: int | None = None,
+    prior: float = 1.0,
+    require: Sequence[str | tuple[str, str]] | str = (),
+    forbid: Sequence[str | tuple[str, str]] | str = (),
+    tier: Sequence[Sequence[str] | str] | str = (),
+    bootstrap: int | None = None,
+    cull_rate: float = 0.3,
+    mutation_rate: float = 0.5,
+    population: int | None = None,
+    evaluations: int | None = None,
+    time: float | None = None,
+    seed: int = 0,
+    columns: Sequence[str] | str | None = None,
+    drop: Sequence[str] | str = (),
+    missing: Sequence[str] | str | float | Sequence[str | float] | None = None,
+    incomplete: str = "keep",
+    case: str | None = None,
+    bins: Sequence[str] | str | int | Mapping[str, int | str | Sequence[float] | None] = (),
+    separator: str | None = None,
+    decimal: str | None = None,
+    encoding: str = "utf-8",
+    header: int | None = None,
+    sheet: str | None = None,
+    farm: str | None = None,
+    token_file: str | PathLike[str] | None = None,
+    detach: Literal[True],
+    dask: str | None = None,
+    executor: Any = None,
+    workers: int | None = None,
+) -> JobHandle: ...
+@overload
+def learn(
+    data: Any,
+    *,
+    reference: Network | str | PathLike[str] | None = None,
+    progress: Callable[[Progress], None] | None = None,
+    search: str = "auto",
+    ordering: Sequence[str] | str | None = None,
+    score: str = "bic",
+    ess: float = 1.0,
+    fitness: str = "score",
+    observe: Sequence[str] | str = (),
+    max_parents: int | None = None,
+    prior: float = 1.0,
+    require: Sequence[str | tuple[str, str]] | str = (),
+    forbid: Sequence[str | tuple[str, str]] | str = (),
+    tier: Sequence[Sequence[str] | str] | str = (),
+    bootstrap: int | None = None,
+    cull_rate: float = 0.3,
+    mutation_rate: float = 0.5,
+    population: int | None = None,
+    evaluations: int | None = None,
+    time: float | None = None,
+    seed: int = 0,
+    columns: Sequence[str] | str | None = None,
+    drop: Sequence[str] | str = (),
+    missing: Sequence[str] | str | float | Sequence[str | float] | None = None,
+    incomplete: str = "keep",
+    case: str | None = None,
+    bins: Sequence[str] | str | int | Mapping[str, int | str | Sequence[float] | None] = (),
+    separator: str | None = None,
+    decimal: str | None = None,
+    encoding: str = "utf-8",
+    header: int | None = None,
+    sheet: str | None = None,
+    farm: str | None = None,
+    token_file: str | PathLike[str] | None = None,
+    detach: bool,
+    dask: str | None = None,
+    executor: Any = None,
+    workers: int | None = None,
+) -> LearnResult | JobHandle: ...
+def query(
+    network: Network | str | PathLike[str],
+    evidence: Mapping[str, Any] | None = None,
+    *,
+    method: str = "ls",
+    samples: int = 100000,
+    seed: int = 0,
+    workers: int | None = None,
+) -> QueryResult:
+    """The posterior of every variable. Queries on one `Network` reuse its clique tree.
+
+    Args:
+        evidence: A finding. Repeatable.
+        method: ls is exact. For networks too dense for it: ais (adaptive importance sampling),
+            lw (likelihood weighting) or forward sampling. One of: 'ls', 'ais', 'lw', 'forward'.
+        samples: Cases that a sampling method draws.
+        seed: The same seed gives the same result.
+        workers: Cores to use when the work runs in this process. [default: all]
+    """
+
+def read_data(
+    source: Any,
+    *,
+    columns: Sequence[str] | str | None = None,
+    drop: Sequence[str] | str = (),
+    missing: Sequence[str] | str | float | Sequence[str | float] | None = None,
+    incomplete: str = "keep",
+    case: str | None = None,
+    bins: Sequence[str] | str | int | Mapping[str, int | str | Sequence[float] | None] = (),
+    separator: str | None = None,
+    decimal: str | None = None,
+    encoding: str = "utf-8",
+    header: int | None = None,
+    sheet: str | None = None,
+) -> Dataset:
+    """Cases from a CSV, xlsx or Parquet file, or from a pandas or polars DataFrame.
+
+    Args:
+        columns: Use only these columns, and leave none of them out.
+        drop: Leave these columns out.
+        missing: A text that marks a missing cell, as an empty one does. Replaces the default
+            list: NA, N/A, NaN, ?
+        incomplete: Keep the rows with missing cells, drop them, or make 'missing' a state. One
+            of: 'keep', 'drop', 'state'.
+        case: Merge the states that differ only in letter case, or keep them apart. One of:
+            'merge', 'keep'.
+        bins: How to bin numbers: a count (default 4), edges such as Age=18,65, or none. Without
+            a column, the rule is for all that have many values.
+        separator: What stands between cells. By default comma, semicolon, tab, | or space,
+            whichever fits.
+        decimal: The decimal mark, where the numbers leave it open. One of: '.', ','.
+        encoding: The text encoding, such as cp1252 or utf-16.
+        header: The line with the column names, or 0 if there is none. By default the first that
+            is no title.
+        sheet: The sheet of a workbook to read.
+    """
+
+def sample(network: Network | str | PathLike[str], rows: int, *, seed: int = 0) -> Dataset:
+    """Cases drawn from a network.
+
+    Args:
+        rows: How many cases to draw.
+        seed: The same seed gives the same result.
+    """
+
+def score(
+    network: Network | str | PathLike[str],
+    data: Any,
+    *,
+    score: str = "bic",
+    ess: float = 1.0,
+    columns: Sequence[str] | str | None = None,
+    drop: Sequence[str] | str = (),
+    missing: Sequence[str] | str | float | Sequence[str | float] | None = None,
+    incomplete: str = "keep",
+    case: str | None = None,
+    bins: Sequence[str] | str | int | Mapping[str, int | str | Sequence[float] | None] = (),
+    separator: str | None = None,
+    decimal: str | None = None,
+    encoding: str = "utf-8",
+    header: int | None = None,
+    sheet: str | None = None,
+) -> ScoreResult:
+    """How well the graph of a network fits a table.
+
+    Args:
+        score: How a graph is scored. One of: 'bic', 'k2', 'bdeu'.
+        ess: The equivalent sample size of bdeu.
+        columns: Use only these columns, and leave none of them out.
+        drop: Leave these columns out.
+        missing: A text that marks a missing cell, as an empty one does. Replaces the default
+            list: NA, N/A, NaN, ?
+        incomplete: Keep the rows with missing cells, drop them, or make 'missing' a state. One
+            of: 'keep', 'drop', 'state'.
+        case: Merge the states that differ only in letter case, or keep them apart. One of:
+            'merge', 'keep'.
+        bins: How to bin numbers: a count (default 4), edges such as Age=18,65, or none. Without
+            a column, the rule is for all that have many values.
+        separator: What stands between cells. By default comma, semicolon, tab, | or space,
+            whichever fits.
+        decimal: The decimal mark, where the numbers leave it open. One of: '.', ','.
+        encoding: The text encoding, such as cp1252 or utf-16.
+        header: The line with the column names, or 0 if there is none. By default the first that
+            is no title.
+        sheet: The sheet of a workbook to read.
+    """
+
+@overload
+def study(
+    path: str | PathLike[str],
+    *,
+    progress: Callable[[Progress], None] | None = None,
+    farm: str | None = None,
+    token_file: str | PathLike[str] | None = None,
+    detach: Literal[False] = False,
+    dask: str | None = None,
+    executor: Any = None,
+    workers: int | None = None,
+) -> StudyResult:
+    """Run the grid of searches, population sizes and repeats that a TOML file describes.
+
+    Args:
+        farm: Send the job to this coordinator.
+        token_file: The farm's join token, if it is not your own farm.
+        detach: Give the job's id at once, and leave it running on the farm.
+        dask: Run the tasks on this Dask scheduler's cluster.
+        workers: Cores to use when the work runs in this process. [default: all]
+    """
+
+@overload
+def study(
+    path: str | PathLike[str],
+    *,
+    progress: Callable[[Progress], None] | None = None,
+    farm: str | None = None,
+    token_file: str | PathLike[str] | None = None,
+    detach: Literal[True],
+    dask: str | None = None,
+    executor: Any = None,
+    workers: int | None = None,
+) -> JobHandle: ...
+@overload
+def study(
+    path: str | PathLike[str],
+    *,
+    progress: Callable[[Progress], None] | None = None,
+    farm: str | None = None,
+    token_file: str | PathLike[str] | None = None,
+    detach: bool,
+    dask: str | None = None,
+    executor: Any = None,
+    workers: int | None = None,
+) -> StudyResult | JobHandle: ...
