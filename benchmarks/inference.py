@@ -21,6 +21,7 @@ from bnfarm.interop import from_pyagrum, to_pyagrum
 from bnfarm.learning.fitness import FITNESSES
 from bnfarm.learning.k2 import OrderingProblem
 from bnfarm.model.dataset import MISSING
+from bnfarm.model.evidence import Evidence
 from bnfarm.model.graph import children
 
 ENGINES = (pyagrum.LazyPropagation, pyagrum.ShaferShenoyInference)
@@ -52,8 +53,10 @@ def joined(tensors):
 def marginals_row(name):
     network = load(name)
     queries, tree, model = random_findings(network, 4), CliqueTree(network), to_pyagrum(network)
-    tree.posterior({})
-    ours, answers = timed(lambda: [tree.posterior(evidence) for evidence in queries], repeats=9)
+    tree.posterior(Evidence())
+    ours, answers = timed(
+        lambda: [tree.posterior(Evidence(evidence)) for evidence in queries], repeats=9
+    )
     times = []
     for engine in (make(model) for make in ENGINES):
         ask = partial(peer_posteriors, engine, network.names)
@@ -144,7 +147,7 @@ def sampling_row(name):
     rows, peer_rows = (cells // len(network.names) for cells in (10**7, 10**6))
     sample(network, 1)
     seconds, data = timed(lambda: sample(network, rows))
-    exact = CliqueTree(network).posterior({}).marginals
+    exact = CliqueTree(network).posterior(Evidence()).marginals
     for column, marginal in zip(data.codes, exact, strict=True):
         shares = np.bincount(column, minlength=len(marginal)) / rows
         np.testing.assert_allclose(shares, marginal, atol=3 / np.sqrt(rows))
@@ -164,7 +167,10 @@ def sampling():
 
 def unlikely_findings(network, seed, rarest):
     """20 leaves, each in its less likely state or in a random one."""
-    rng, priors = np.random.default_rng([20, seed]), CliqueTree(network).posterior({}).marginals
+    rng, priors = (
+        np.random.default_rng([20, seed]),
+        CliqueTree(network).posterior(Evidence()).marginals,
+    )
     leaves = [
         v for v, below in enumerate(children(network.graph)) if network.graph[v] and not below
     ]
@@ -179,7 +185,7 @@ def error_row(network, rarest, samples):
     for seed in range(10):
         evidence = unlikely_findings(network, seed, rarest)
         exact, lw, ais = (
-            METHODS[m](network, evidence, samples, seed, 1) for m in ("ls", "lw", "ais")
+            METHODS[m](network, Evidence(evidence), samples, seed, 1) for m in ("ls", "lw", "ais")
         )
         unobserved = [v for v in range(len(network.names)) if v not in evidence]
         errors = [
@@ -214,7 +220,7 @@ def threads_row(title, work):
 
 def threads():
     def query(network, evidence, method, threads):
-        posterior = METHODS[method](network, evidence, 500_000, 0, threads)
+        posterior = METHODS[method](network, Evidence(evidence), 500_000, 0, threads)
         return np.concatenate(posterior.marginals).tolist()
 
     def search(threads):

@@ -8,9 +8,9 @@ from pydantic import Field
 
 from bnfarm.clock import stopwatch
 from bnfarm.errors import InputWarning
-from bnfarm.inference.evidence import Posterior
+from bnfarm.inference.posterior import Posterior
 from bnfarm.jobs.base import Stats, TimedResult
-from bnfarm.model.domain import Evidence
+from bnfarm.model.evidence import Evidence
 from bnfarm.model.network import Network
 from bnfarm.options import OneOf, OnlyWith, Options, Seed
 from bnfarm.registry import Registry
@@ -82,7 +82,7 @@ class QueryResult(TimedResult, frozen=True):
 
 
 def run_query(network: Network, spec: QuerySpec, threads: int = 1) -> QueryResult:
-    evidence, method = network.encode(spec.evidence), METHODS[spec.method]
+    evidence, method = Evidence.named(network, spec.evidence), METHODS[spec.method]
     seconds = stopwatch()
     posterior = method(network, evidence, spec.samples, spec.seed, threads)
     effective = posterior.effective_samples
@@ -96,7 +96,10 @@ def run_query(network: Network, spec: QuerySpec, threads: int = 1) -> QueryResul
     names, labels = network.names, network.labels
     return QueryResult(
         method=spec.method,
-        evidence={names[variable]: labels[variable][state] for variable, state in evidence.items()},
+        evidence={
+            names[variable]: labels[variable][state]
+            for variable, state in evidence.observed.items()
+        },
         log_p_evidence=posterior.log_p_evidence,
         marginals={
             name: dict(zip(states, marginal.tolist(), strict=True))

@@ -4,20 +4,21 @@ import math
 
 import numpy as np
 
-from bnfarm.arrays import Codes, Floats, Ints
+from bnfarm.arrays import Floats
 from bnfarm.errors import TooLargeError
-from bnfarm.inference.elimination import Elimination
-from bnfarm.inference.evidence import Posterior, impossible_evidence, observed_states
-from bnfarm.inference.flat import FlatNetwork
+from bnfarm.inference.elimination import Elimination, choose_order
+from bnfarm.inference.factors import Factors, Scopes
+from bnfarm.inference.posterior import Posterior
 from bnfarm.inference.propagation import Propagation
-from bnfarm.inference.schedule import Factors, compile_schedule, small_elimination
-from bnfarm.model.dataset import MISSING
-from bnfarm.model.domain import Domain, Evidence
+from bnfarm.inference.schedule import Schedule, compile_schedule
+from bnfarm.inference.simplify import Simplified, enter, model_factors
+from bnfarm.model.domain import Domain
+from bnfarm.model.evidence import Evidence
 from bnfarm.model.network import Network
 
 MAX_TREE_CELLS = 2**28
 
-# In a tree with more cells than this for each variable, it pays to cut the findings out.
+# In a tree with more cells than this for each variable, it pays to simplify for each query.
 _LARGE = 1000
 
 
@@ -26,66 +27,55 @@ class CliqueTree:
 
     def __init__(self, network: Network) -> None:
         # Not the network itself, which a cached tree would then keep alive.
-        self._domain, flat = Domain(network.names, network.labels), FlatNetwork.of(network)
-        self._factors, self._values = Factors.of(flat), flat.values
-        self._elimination = small_elimination(self._factors, MAX_TREE_CELLS)
+        self._domain, self._factors = Domain(network.names, network.labels), model_factors(network)
+        self._elimination = _order_of_all(self._factors)
         self._schedule = None
         if self._elimination and self._elimination.total <= _LARGE * len(network.names):
             self._schedule = compile_schedule(self._factors, self._elimination)
 
     def posterior(self, evidence: Evidence, threads: int = 1) -> Posterior:
         """The same to the last bit on any number of threads."""
-        arities = self._domain.arities
-        observed = observed_states(arities, evidence)
+        domain = self._domain
         if self._schedule:
-            schedule, entered = self._schedule, observed
+            weights = evidence.weights(domain)
+            log_total, masses = _propagate(self._schedule, self._factors, weights, threads)
         else:
-            schedule = compile_schedule(*self._given(observed))
-            entered = np.full_like(observed, MISSING)
-        propagation = Propagation(schedule, self._values, entered[:, None], threads)
-        log_p_evidence = min(float(propagation.log_totals.sum()), 0.0) if evidence else 0.0
-        if log_p_evidence == -math.inf:
-            raise impossible_evidence(self._domain, evidence)
-        masses = propagation.distribute()[:, 0]
-        if not self._schedule:
-            masses = _with_all_states(masses, arities, observed)
-        return Posterior.of(log_p_evidence, masses, arities)
+            simplified, elimination = self._given(evidence)
+            factors, weights = simplified.factors, np.ones(len(simplified.states))
+            schedule = compile_schedule(factors, elimination)
+            log_total, masses = _propagate(schedule, factors, weights, threads)
+            masses = simplified.spread(masses, domain)
+        if log_total == -math.inf:
+            raise evidence.impossible(domain)
+        # Rounding must not make a probability exceed 1.
+        return Posterior.of(min(log_total, 0.0) if evidence.variables else 0.0, masses, domain)
 
     def cells(self, evidence: Evidence) -> float:
         """At most what a query fills, or `TooLargeError` if it would be refused."""
-        return self._given(observed_states(self._domain.arities, evidence))[1].total
+        return self._given(evidence)[1].total
 
-    def _given(self, observed: Codes) -> tuple[Factors, Elimination]:
-        """A tree that is too large as a whole may fit once the findings are cut out."""
-        factors = _cut(self._factors, observed)
-        elimination = self._elimination or small_elimination(factors, MAX_TREE_CELLS)
+    def _given(self, evidence: Evidence) -> tuple[Simplified, Elimination]:
+        """A tree that is too large as a whole may fit once it is simplified."""
+        simplified = enter(self._factors, evidence, self._domain)
+        elimination = self._elimination or _order_of_all(simplified.factors)
         if elimination is None:
             raise TooLargeError(
                 "the network is too densely connected for exact inference: its clique tree would "
                 f"take more than the limit of {MAX_TREE_CELLS * 8 // 2**30} GiB",
                 "Estimate the answer by sampling, with the method ais or lw.",
             )
-        return factors, elimination
+        return simplified, elimination
 
 
-def _cut(tables: Factors, observed: Codes) -> Factors:
-    """The tables in which each observed variable has that one state, and is no longer a parent."""
-    states, firsts = observed[tables.members], tables.starts[:-1]
-    kept = states == MISSING
-    kept[tables.starts[1:] - 1] = True
-    return Factors(
-        np.where(observed == MISSING, tables.arities, 1),
-        np.append(0, kept.cumsum())[tables.starts],
-        tables.members[kept],
-        tables.strides[kept],
-        tables.offsets[:-1] + np.add.reduceat(np.maximum(states, 0) * tables.strides, firsts),
-    )
+def _order_of_all(factors: Factors) -> Elimination | None:
+    """A schedule has a clique for every variable, even for one that is in no factor."""
+    count = len(factors.arities)
+    singles = Scopes(np.arange(count + 1), np.arange(count))
+    return choose_order(factors.scopes.joined(singles), factors.arities, MAX_TREE_CELLS)
 
 
-def _with_all_states(masses: Floats, arities: Ints, observed: Codes) -> Floats:
-    """Put back the states that `_cut` left out, with no mass."""
-    kept = (observed == MISSING).repeat(arities)
-    kept[arities.cumsum() - arities + np.maximum(observed, 0)] = True
-    spread = np.zeros(len(kept))
-    spread[kept] = masses
-    return spread
+def _propagate(
+    schedule: Schedule, factors: Factors, weights: Floats, threads: int
+) -> tuple[float, Floats]:
+    propagation = Propagation(schedule, factors.values, weights[:, None], threads)
+    return float(propagation.log_totals.sum()) + factors.log_scale, propagation.distribute()[:, 0]

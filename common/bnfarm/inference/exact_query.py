@@ -6,8 +6,8 @@ from weakref import WeakKeyDictionary
 from bnfarm.arrays import Floats
 from bnfarm.errors import TooLargeError
 from bnfarm.inference.clique_tree import CliqueTree
-from bnfarm.inference.evidence import Posterior
-from bnfarm.model.domain import Evidence
+from bnfarm.inference.posterior import Posterior
+from bnfarm.model.evidence import Evidence
 from bnfarm.model.graph import ancestors
 from bnfarm.model.network import Network
 
@@ -22,6 +22,7 @@ def exact_posterior(
     network: Network, evidence: Evidence, samples: int, seed: int, threads: int
 ) -> Posterior:
     """A network's tree is kept for as long as the network lives."""
+    network = evidence.intervened(network)
     tree = _trees.get(network)
     if tree is None:
         tree = _trees[network] = CliqueTree(network)
@@ -53,7 +54,7 @@ def _parts(
     nodes, covered = network.nodes, set[int]()
     for leaf in reversed(network.order):
         if leaf not in covered:
-            variables = ancestors(network.graph, [leaf, *evidence])
+            variables = ancestors(network.graph, [leaf, *evidence.variables])
             covered.update(variables)
-            findings = {place: evidence[v] for place, v in enumerate(variables) if v in evidence}
+            findings = evidence.renumbered({v: place for place, v in enumerate(variables)})
             yield variables, CliqueTree(Network(nodes[v] for v in variables)), findings

@@ -9,11 +9,13 @@ import numpy as np
 
 from bnfarm.arrays import Bools, Codes, Floats
 from bnfarm.errors import InputError
-from bnfarm.inference.evidence import Posterior, findings_text, observed_states
-from bnfarm.inference.flat import FlatNetwork
+from bnfarm.inference.directed import Directed, directed
+from bnfarm.inference.factors import Factors
+from bnfarm.inference.posterior import Posterior
 from bnfarm.inference.sampling import Tally, random_key, weigh
+from bnfarm.inference.simplify import enter, model_factors
 from bnfarm.model.dataset import MISSING
-from bnfarm.model.domain import Evidence
+from bnfarm.model.evidence import Evidence
 from bnfarm.model.graph import Graph, topological_order
 from bnfarm.model.network import Network
 
@@ -25,13 +27,15 @@ class Sampler:
     """Weighted cases from one network, for several queries: `observed[query, variable]`."""
 
     def __init__(
-        self, graph: Graph, network: FlatNetwork, observed: Codes, seed: Sequence[int]
+        self, graph: Graph, network: Factors, observed: Codes, seed: Sequence[int]
     ) -> None:
         self.graph, self.network, self.observed = graph, network, observed
         self.order = np.array(topological_order(graph), dtype=np.int64)
         self._weigh = partial(weigh, network, self.order, random_key(seed))
         self.cases_drawn = 0
-        self.cell_variables = np.arange(len(graph)).repeat(np.diff(network.offsets))
+        self.cell_variables = np.arange(len(graph)).repeat(
+            np.diff(network.offsets, append=len(network.values))
+        )
         places = np.arange(len(network.values)) - network.offsets[self.cell_variables]
         self.cell_states = places % network.arities[self.cell_variables]
         self.first_states = network.arities.cumsum() - network.arities
@@ -94,24 +98,31 @@ def likelihood_proposals(sampler: Sampler, samples: int) -> Floats:
 def sampled_posterior(
     propose: Proposer, network: Network, evidence: Evidence, samples: int, seed: int, threads: int
 ) -> Posterior:
-    observed = observed_states(network.arities, evidence)[None]
-    sampler = Sampler(network.graph, FlatNetwork.of(network), observed, [seed])
+    network, simplified = evidence.intervened(network), None
+    if evidence.likelihoods:
+        simplified = enter(model_factors(network), evidence, network)
+        drawn = directed(simplified.factors)
+    else:
+        drawn = Directed(network.graph, network.arities, list(network.tables), evidence.states)
+    observed = np.full((1, len(drawn.graph)), MISSING, dtype=np.int16)
+    observed[0, list(drawn.findings)] = list(drawn.findings.values())
+    tables = Factors.of_graph(drawn.graph, drawn.arities, drawn.tables)
+    sampler = Sampler(drawn.graph, tables, observed, [seed])
     proposals = propose(sampler, samples)
     counted = samples - sampler.cases_drawn
     tally = sampler.draw(proposals, counted, threads=threads)
     weight = float(tally.weight[0])
     if not weight:
         raise InputError(
-            f"none of the {counted:,} samples agrees with {findings_text(network, evidence)}, "
+            f"none of the {counted:,} samples agrees with {evidence.describe(network)}, "
             "so this evidence is impossible or too unlikely for this method",
             "The method ls tells which; ais copes best with unlikely evidence, given more samples.",
         )
-    return Posterior.of(
-        min(float(tally.log_unit[0]) + math.log(weight / counted), 0.0),
-        sampler.marginals(tally)[0],
-        network.arities,
-        float(tally.effective_samples[0]),
-    )
+    log_total = float(tally.log_unit[0]) + math.log(weight / counted) + drawn.log_scale
+    masses = sampler.marginals(tally)[0]
+    if simplified:
+        masses = simplified.spread(masses[: len(simplified.states)], network)
+    return Posterior.of(min(log_total, 0.0), masses, network, float(tally.effective_samples[0]))
 
 
 forward_posterior = partial(sampled_posterior, forward_proposals)

@@ -14,9 +14,10 @@ import numpy as np
 
 from bnfarm.arrays import Codes, Floats, Ints
 from bnfarm.errors import InputError, TooLargeError
-from bnfarm.inference.flat import Estimate, flatten, split_tables
+from bnfarm.inference.elimination import choose_order
+from bnfarm.inference.factors import Estimate, Factors, split_tables
 from bnfarm.inference.propagation import Propagation
-from bnfarm.inference.schedule import Factors, Schedule, compile_schedule, small_elimination
+from bnfarm.inference.schedule import Schedule, compile_schedule
 from bnfarm.kernel import kernel
 from bnfarm.model.dataset import MISSING, Dataset
 from bnfarm.model.network import Network
@@ -74,14 +75,13 @@ class _Rows:
         own = data.names, data.labels
         if isinstance(network, Network) and (network.names, network.labels) != own:
             raise InputError("the table must have the network's variables and states, in its order")
-        self.network, self._codes = flatten(network.graph, data.arities, network.tables), data.codes
-        self.log_likelihoods, self.counts = np.zeros(data.rows), np.zeros(len(self.network.values))
-        self._tables = Factors.of(self.network)
-        self._families_with = np.bincount(self.network.members)
+        self._tables = Factors.of_graph(network.graph, data.arities, network.tables)
+        self._codes = data.codes
+        self.log_likelihoods, self.counts = np.zeros(data.rows), np.zeros(len(self._tables.values))
+        self._families_with = np.bincount(self._tables.members)
 
     def collect(self) -> Iterator[_Gaps]:
-        values = self.network.values
-        _count_known(self._tables, values, self._codes, self.counts, self.log_likelihoods)
+        _count_known(self._tables, self._codes, self.counts, self.log_likelihoods)
         gaps = np.count_nonzero(self._codes == MISSING, axis=0)
         rows = np.flatnonzero(gaps)
         groups = np.cumsum(gaps)[rows] // _GAPS_TOGETHER
@@ -99,12 +99,11 @@ class _Rows:
     def _collect(self, rows: Ints) -> Iterator[_Gaps]:
         cases = np.ascontiguousarray(self._codes[:, rows].T)
         places, variables = np.nonzero(cases == MISSING)
-        arities, axes = self.network.arities[variables], int(self._families_with[variables].sum())
-        factors = Factors(arities, *_slice(self._tables, cases, axes))
-        if elimination := small_elimination(factors, MAX_ROW_CELLS):
+        arities, axes = self._tables.arities[variables], int(self._families_with[variables].sum())
+        factors = Factors(arities, *_slice(self._tables, cases, axes), self._tables.values)
+        if elimination := choose_order(factors.scopes, arities, MAX_ROW_CELLS):
             schedule = compile_schedule(factors, elimination)
-            unknown = np.full((len(variables), 1), MISSING, dtype=np.int16)
-            propagation = Propagation(schedule, self.network.values, unknown)
+            propagation = Propagation(schedule, factors.values, np.ones((schedule.states, 1)))
             roots = schedule.cliques[schedule.cliques["root"] >= 0]
             totals = propagation.log_totals[roots["root"], 0]
             self.log_likelihoods[rows] += np.bincount(places[roots["variable"]], totals)
@@ -121,10 +120,8 @@ class _Rows:
 
 
 @kernel
-def _count_known(
-    tables: Factors, values: Floats, codes: Codes, counts: Floats, log_likelihoods: Floats
-) -> None:
-    rows = codes.shape[1]
+def _count_known(tables: Factors, codes: Codes, counts: Floats, log_likelihoods: Floats) -> None:
+    rows, values = codes.shape[1], tables.values
     cells, logs = np.empty(rows, np.int64), np.empty(len(values))
     for cell, value in enumerate(values):
         logs[cell] = math.log(value)

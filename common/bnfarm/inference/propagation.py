@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 
-from bnfarm.arrays import Array, Codes, Floats
+from bnfarm.arrays import Array, Floats
 from bnfarm.inference.schedule import ZERO, Schedule
 from bnfarm.kernel import inner_kernel, kernel
 
@@ -28,19 +28,19 @@ _NO_COUNTS = np.empty(0)
 
 
 class Propagation:
-    """Collects when it is made. `observed[variable, lane]` is a state, or negative if unknown."""
+    """Collects when it is made. `weights[state, lane]` is the evidence: see `Evidence.weights`."""
 
     def __init__(
-        self, schedule: Schedule, values: Floats, observed: Codes, threads: int = 1
+        self, schedule: Schedule, values: Floats, weights: Floats, threads: int = 1
     ) -> None:
-        if len(observed) != len(schedule.cliques):
-            raise ValueError("there must be one row of states for each variable")
-        self._schedule, self._threads, self._lanes = schedule, threads, observed.shape[1]
+        if len(weights) != schedule.states:
+            raise ValueError("there must be one row of weights for each state")
+        self._schedule, self._threads, self._lanes = schedule, threads, weights.shape[1]
         self.cells: Floats = np.empty(schedule.cells * self._lanes)
         totals = np.empty(schedule.roots * self._lanes)
-        self._sweep(_collect, 1, values, observed, False, totals)
+        self._sweep(_collect, 1, values, weights, False, totals)
         if totals.min(initial=0.0) < _LOG_SAFE:
-            self._sweep(_collect, 1, values, observed, True, totals)
+            self._sweep(_collect, 1, values, weights, True, totals)
         self.log_totals: Floats = totals.reshape(-1, self._lanes)
         """ln p(evidence) within the tree of each root, in each lane."""
 
@@ -191,6 +191,19 @@ def _project(
 
 
 @inner_kernel
+def _weigh(message: Floats, width: int, weights: Floats, state: int, in_logs: bool) -> None:
+    """Multiply each lane of a message by its weight of one state."""
+    lanes = weights.shape[1]
+    for lane in range(lanes):
+        weight = weights[state, lane]
+        if weight != 1:
+            log_weight = math.log(weight) if in_logs else 0.0
+            for step in range(width):
+                cell = np.uint64(step * lanes + lane)
+                message[cell] = message[cell] + log_weight if in_logs else message[cell] * weight
+
+
+@inner_kernel
 def _stretches(child: Any, width: int, state: int, lanes: int) -> tuple[int, int, int]:
     """The range of starts of the cells of a child that have one state of its parent's variable."""
     start, stride = child.first_cell * lanes, child.width * lanes
@@ -207,13 +220,12 @@ def _collect(
     cells: Floats,
     message: Floats,
     values: Floats,
-    observed: Codes,
+    weights: Floats,
     in_logs: bool,
     totals: Floats,
 ) -> None:
     cliques, inputs, maps = schedule.cliques, schedule.inputs, schedule.maps
-    lanes = observed.shape[1]
-    zero, one = (-np.inf, 0.0) if in_logs else (0.0, 1.0)
+    lanes, one = weights.shape[1], 0.0 if in_logs else 1.0
     for index in range(first, last):
         clique = cliques[index]
         for state in range(share, clique.arity, shares):
@@ -232,10 +244,7 @@ def _collect(
                         value = values[maps[entry.value_map + state * entry.width + step]]
                         _fill(message, step * lanes, lanes, math.log(value) if in_logs else value)
                 if number == clique.first_input:
-                    for lane in range(lanes):
-                        if 0 <= observed[clique.variable, lane] != state:
-                            for step in range(entry.width):
-                                message[np.uint64(step * lanes + lane)] = zero
+                    _weigh(message, entry.width, weights, clique.first_state + state, in_logs)
                 _absorb(entry, maps, cells, cell, message, lanes, in_logs)
                 number = entry.next
         if clique.root >= 0:

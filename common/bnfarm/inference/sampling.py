@@ -12,11 +12,12 @@ import numpy as np
 
 from bnfarm.arrays import Array, Bools, Codes, Floats, Ints
 from bnfarm.errors import InputError, TooLargeError
-from bnfarm.inference.flat import FlatNetwork, flatten
+from bnfarm.inference.factors import Factors
 from bnfarm.kernel import inner_kernel, kernel
 from bnfarm.model.dataset import Dataset
 from bnfarm.model.graph import Graph, topological_order
 from bnfarm.model.network import Network
+from bnfarm.portable import exp
 
 MAX_SAMPLED_CELLS = 2**30
 
@@ -47,7 +48,7 @@ def sample_codes(
     """As `sample`, without names. The rows of the tables need not be normalised."""
     codes = np.empty((len(graph), rows), dtype=np.int16)
     order = np.array(topological_order(graph), dtype=np.int64)
-    _forward(flatten(graph, arities, tables), order, random_key(seed), codes)
+    _forward(Factors.of_graph(graph, arities, tables), order, random_key(seed), codes)
     return codes
 
 
@@ -71,7 +72,7 @@ class Tally(NamedTuple):
 
     def plus(self, other: "Tally") -> "Tally":
         log_unit = np.maximum(self.log_unit, other.log_unit)
-        mine, theirs = np.exp(self.log_unit - log_unit), np.exp(other.log_unit - log_unit)
+        mine, theirs = exp(self.log_unit - log_unit), exp(other.log_unit - log_unit)
         return Tally(
             log_unit,
             self.weight * mine + other.weight * theirs,
@@ -81,7 +82,7 @@ class Tally(NamedTuple):
 
 
 def weigh(
-    network: FlatNetwork,
+    network: Factors,
     order: Ints,
     key: int,
     observed: Codes,
@@ -118,10 +119,16 @@ def _random(counter: np.uint64) -> np.uint64:
 
 
 @inner_kernel
-def _set_thresholds(network: FlatNetwork, values: Floats, variable: int, thresholds: Array) -> None:
+def _table_end(network: Factors, variable: int) -> int:
+    last = variable + 1 == len(network.offsets)
+    return len(network.values) if last else network.offsets[variable + 1]
+
+
+@inner_kernel
+def _set_thresholds(network: Factors, values: Floats, variable: int, thresholds: Array) -> None:
     """Running shares of each row, of 2**53. They reach all of it at the last possible state."""
     arity = network.arities[variable]
-    for row in range(network.offsets[variable], network.offsets[variable + 1], arity):
+    for row in range(network.offsets[variable], _table_end(network, variable), arity):
         total = running = 0.0
         for cell in range(row, row + arity):
             total += values[cell]
@@ -132,7 +139,7 @@ def _set_thresholds(network: FlatNetwork, values: Floats, variable: int, thresho
 
 @inner_kernel
 def _draw(
-    network: FlatNetwork,
+    network: Factors,
     thresholds: Array,
     variable: int,
     key: int,
@@ -170,7 +177,7 @@ def _draw(
 
 
 @kernel
-def _forward(network: FlatNetwork, order: Ints, key: int, codes: Codes) -> None:
+def _forward(network: Factors, order: Ints, key: int, codes: Codes) -> None:
     thresholds, randoms = np.empty(len(network.values), np.uint64), np.empty(_BLOCK, np.uint64)
     states, cells = np.empty((len(order), _BLOCK), np.uint32), np.empty(_BLOCK, np.uint32)
     for variable in order:
@@ -226,7 +233,7 @@ def _tally(
 
 @kernel
 def _weigh(
-    network: FlatNetwork,
+    network: Factors,
     order: Ints,
     observed: Codes,
     proposals: Floats,
@@ -248,7 +255,7 @@ def _weigh(
             if drawn[query, variable]:
                 _set_thresholds(network, proposals[query], variable, thresholds)
                 state, arity = observed[query, variable], network.arities[variable]
-                for cell in range(offsets[variable], offsets[variable + 1]):
+                for cell in range(offsets[variable], _table_end(network, variable)):
                     agrees = state < 0 or (cell - offsets[variable]) % arity == state
                     log_ratios[cell] = math.log(agrees * values[cell] / proposals[query, cell])
         for done in range(0, count, size):

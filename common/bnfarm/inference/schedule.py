@@ -12,8 +12,8 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from bnfarm.arrays import Array, Ints
-from bnfarm.inference.elimination import Elimination, Scopes, eliminate
-from bnfarm.inference.flat import FlatNetwork
+from bnfarm.inference.elimination import Elimination
+from bnfarm.inference.factors import Factors
 from bnfarm.kernel import inner_kernel, kernel
 
 CLIQUE = np.dtype(
@@ -44,31 +44,13 @@ INPUT = np.dtype(
     ]
 )
 
-# Trying one more order takes as long as propagating about this many cells for each variable.
-_CELLS_A_TRY, _MOST_TRIES = 200, 128
-# No other order is likely to mend a tree that is too large by this factor.
-_HOPELESS = 256
 # A shorter tail of cells costs more as a vector than cell by cell.
 _SHORTEST_TAIL = 8
+# The inner map stays in the first-level cache, and is long enough to hide the outer loop.
 _INNER_CELLS = 128
 
 ZERO = cast(int, np.int64(0))
 """For a literal 0 as an argument, Numba would compile an inner kernel a second time."""
-
-
-class Factors(NamedTuple):
-    """Tables as strided views of one array of values. Each has at least one axis."""
-
-    arities: Ints
-    starts: Ints
-    members: Ints
-    strides: Ints
-    offsets: Ints
-
-    @staticmethod
-    def of(network: FlatNetwork) -> "Factors":
-        arities, starts, members, offsets, _ = network
-        return Factors(arities, starts, members, _strides(starts, arities[members]), offsets)
 
 
 class Schedule(NamedTuple):
@@ -83,45 +65,16 @@ class Schedule(NamedTuple):
     states: int
 
 
-def small_elimination(factors: Factors, most_cells: int) -> Elimination | None:
-    """The best of several greedy orders, or None if even that needs too many cells.
-
-    The larger the tree, the more orders are worth trying.
-    """
-    scopes, arities = Scopes(factors.starts, factors.members), factors.arities
-    hopeless = most_cells * _HOPELESS
-    best = eliminate(scopes, arities, hard_limit=hopeless)
-    for seed in range(_MOST_TRIES):
-        cells = min(best.total, most_cells)
-        if cells <= (seed + 1) * _CELLS_A_TRY * len(arities) or best.total > hopeless:
-            break
-        other = eliminate(scopes, arities, hard_limit=best.total, seed=seed)
-        if other.total < best.total:
-            best = other
-    return best if best.total <= most_cells else None
-
-
 def compile_schedule(factors: Factors, elimination: Elimination) -> Schedule:
-    """`elimination` is of these factors, or of those that they were cut from."""
+    """`elimination` is of these factors, or of those that they were simplified from."""
     count = len(factors.arities)
     if len(elimination.sizes) != count:
         raise ValueError("a variable is in no factor")
-    starts, axes = elimination.scopes.starts, elimination.scopes.members.copy()
+    starts, axes = elimination.cliques.starts, elimination.cliques.members.copy()
     cliques = np.empty(count, CLIQUE)
     inputs = np.empty(count + len(factors.starts) - 1, INPUT)
     maps, *sizes = _compile(factors, starts, axes, cliques, inputs)
     return Schedule(cliques, inputs, maps, starts, axes, *sizes)
-
-
-@kernel
-def _strides(starts: Ints, lengths: Ints) -> Ints:
-    strides = np.empty(len(lengths), np.int64)
-    for table in range(len(starts) - 1):
-        stride = 1
-        for axis in range(starts[table + 1] - 1, starts[table] - 1, -1):
-            strides[axis] = stride
-            stride *= lengths[axis]
-    return strides
 
 
 @inner_kernel

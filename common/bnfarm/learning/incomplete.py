@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bnfarm.arrays import Floats
-from bnfarm.inference.flat import Estimate, joined_tables
+from bnfarm.inference.factors import Estimate, joined_tables
 from bnfarm.learning.fit import tables_from_counts
 from bnfarm.learning.scores import score_from_counts
 from bnfarm.model.dataset import MISSING, Dataset

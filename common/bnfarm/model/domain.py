@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -12,9 +13,6 @@ from bnfarm.model.bins import find_bin
 # Both must fit the 16-bit integers of chromosomes and cases.
 MAX_VARIABLES = 30_000
 MAX_STATES = 30_000
-
-Evidence = Mapping[int, int]
-"""The observed state of each observed variable, by index."""
 
 
 def repeated(names: Iterable[str]) -> list[str]:
@@ -36,6 +34,11 @@ class Domain:
     def variables(self) -> list[str]:
         """The names of the variables, in file order."""
         return list(self.names)
+
+    @cached_property
+    def first_states(self) -> Ints:
+        """Where each variable's states begin when all lie end to end, and where the last end."""
+        return np.append(0, self.arities.cumsum())
 
     def states(self, name: str) -> list[str]:
         """The names of one variable's states."""
@@ -64,14 +67,9 @@ class Domain:
             raise InputError(problem, remedy)
         return found
 
-    def encode(self, evidence: Mapping[str, str]) -> dict[int, int]:
-        """Evidence by name as evidence by index, in variable order."""
-        observed = sorted((self.index(name), str(state)) for name, state in evidence.items())
-        return {variable: self.state_index(variable, state) for variable, state in observed}
-
-    def describe(self, evidence: Evidence) -> str:
-        """Evidence by index as text for a message."""
-        return ", ".join(f"{self.names[v]}={self.labels[v][s]}" for v, s in evidence.items())
+    def describe(self, states: Mapping[int, int]) -> str:
+        """The states of some variables, given by index, as text for a message."""
+        return ", ".join(f"{self.names[v]}={self.labels[v][s]}" for v, s in states.items())
 
 
 def _check_names(names: Sequence[str], labels: Sequence[Sequence[str]]) -> None:

@@ -6,6 +6,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
+from bnfarm import portable
 from bnfarm.arrays import Floats
 from bnfarm.errors import InputError, TooLargeError
 from bnfarm.model.domain import MAX_STATES, MAX_VARIABLES, Domain
@@ -71,6 +72,6 @@ def _random_graph(spec: GenerateSpec, rng: np.random.Generator) -> Graph:
 
 
 def _random_table(shape: tuple[int, ...], power: int, rng: np.random.Generator) -> Floats:
-    weights = (1 - rng.random(shape)) ** power
+    weights = portable.power(1 - rng.random(shape), power)
     table: Floats = weights / weights.sum(axis=-1, keepdims=True)
     return table

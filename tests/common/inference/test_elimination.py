@@ -1,16 +1,22 @@
 import math
 from itertools import combinations
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bnfarm.inference.elimination import eliminate
+from bnfarm.inference import elimination
+from bnfarm.inference.factors import Scopes
 
 # Indices past 64 reach a second word of the bitsets, and a third group of costs.
 VARIABLES = st.sampled_from([0, 1, 2, 3, 30, 31, 32, 33, 63, 64, 65, 69])
 SCOPES = st.lists(st.lists(VARIABLES, max_size=3, unique=True), max_size=20)
 ARITIES = [1 + index % 4 for index in range(70)]
+
+
+def eliminate(scopes, arities, **options):
+    return elimination.eliminate(Scopes.of(scopes), np.array(arities), **options)
 
 
 def cells(variables):
@@ -32,9 +38,9 @@ def replay(scopes, order):
 def test_the_cliques_are_those_of_the_order(scopes, seed):
     found = eliminate(scopes, ARITIES, seed=seed)
     cliques = [(v, *sorted(near[v])) for v, near in replay(scopes, found.order)]
-    assert found.cliques == cliques
+    assert list(map(tuple, found.cliques.lists())) == cliques
     assert found.total == sum(map(cells, cliques))
-    assert found.largest == max(map(cells, cliques), default=1)
+    assert found.sizes.tolist() == list(map(cells, cliques))
 
 
 @given(SCOPES)
@@ -57,11 +63,11 @@ def test_last_variables_wait_while_another_has_a_small_clique(scopes, last, limi
 
 def test_the_order_ends_at_the_first_clique_past_the_hard_limit():
     found = eliminate([(0,), range(1, 9)], [2] * 9, hard_limit=100)
-    assert (len(found.order), found.largest) == (2, 256)
+    assert (len(found.order), found.sizes.max()) == (2, 256)
 
 
 def test_a_hub_goes_after_its_thousands_of_leaves():
-    assert eliminate([(0, leaf) for leaf in range(1, 5000)], [2] * 5000).largest == 4
+    assert eliminate([(0, leaf) for leaf in range(1, 5000)], [2] * 5000).sizes.max() == 4
 
 
 def test_a_variable_without_an_arity_is_refused():

@@ -8,8 +8,9 @@ from bnfarm.formats.networks import read_network
 from bnfarm.inference import ais
 from bnfarm.inference.ais import adaptive_posterior, adaptive_proposals
 from bnfarm.inference.clique_tree import CliqueTree
-from bnfarm.inference.flat import FlatNetwork
+from bnfarm.inference.factors import Factors
 from bnfarm.inference.importance import Sampler, forward_posterior, weighted_posterior
+from bnfarm.model.evidence import Evidence
 from bnfarm.model.graph import children
 from bnfarm.model.network import Network, Node
 from tests.support import joint_table, random_cases, random_network
@@ -30,9 +31,9 @@ RARE_FAULT = Network(
 
 
 def learned_tables(network, observed, samples):
-    flat = FlatNetwork.of(network)
+    flat = Factors.of_graph(network.graph, network.arities, network.tables)
     sampler = Sampler(network.graph, flat, np.array([observed], dtype=np.int16), [0])
-    return np.split(adaptive_proposals(sampler, samples)[0], flat.offsets[1:-1])
+    return np.split(adaptive_proposals(sampler, samples)[0], flat.offsets[1:])
 
 
 @METHODS
@@ -41,7 +42,7 @@ def test_estimates_are_as_close_as_their_effective_size_says(method, seed):
     network = random_network(seed, zeros=0.2)
     first, second = random_cases(network, 1, seed).codes[:2, 0]
     given = joint_table(network)[first, second]
-    posterior = method(network, {0: first, 1: second}, 40_000, seed, 1)
+    posterior = method(network, Evidence({0: first, 1: second}), 40_000, seed, 1)
     tolerance = 3 / math.sqrt(posterior.effective_samples)
     assert 500 < posterior.effective_samples <= 40_001
     assert posterior.log_p_evidence == pytest.approx(math.log(given.sum()), abs=tolerance)
@@ -54,7 +55,7 @@ def test_estimates_are_as_close_as_their_effective_size_says(method, seed):
 @METHODS
 def test_the_seed_fixes_the_answer_on_any_number_of_threads(method):
     def answer(seed, threads):
-        posterior = method(random_network(1), {2: 0}, 120_000, seed, threads)
+        posterior = method(random_network(1), Evidence({2: 0}), 120_000, seed, threads)
         return posterior.log_p_evidence, np.concatenate(posterior.marginals).tolist()
 
     assert answer(5, 1) == answer(5, 3) != answer(6, 1)
@@ -64,11 +65,11 @@ def test_the_seed_fixes_the_answer_on_any_number_of_threads(method):
 @pytest.mark.parametrize("samples", [1, 1000])
 def test_no_weight_is_an_error_that_names_the_findings(method, samples):
     with pytest.raises(InputError, match=r"Age=never.*impossible or too unlikely"):
-        method(RARE_FAULT, {0: 2}, samples, 0, 1)
+        method(RARE_FAULT, Evidence({0: 2}), samples, 0, 1)
 
 
 def test_forward_sampling_is_worth_the_cases_that_match():
-    posterior = forward_posterior(RARE_FAULT, {0: 0}, 50_000, 0, 1)
+    posterior = forward_posterior(RARE_FAULT, Evidence({0: 0}), 50_000, 0, 1)
     assert posterior.effective_samples == pytest.approx(50_000 * math.exp(posterior.log_p_evidence))
 
 
@@ -79,7 +80,7 @@ def test_weights_far_below_the_smallest_float(method):
         for i in range(100)
     ]
     network = Network([Node("Cause", "xy", [0.5, 0.5]), *signs])
-    posterior = method(network, dict.fromkeys(range(1, 101), 0), 20_000, 0, 1)
+    posterior = method(network, Evidence(dict.fromkeys(range(1, 101), 0)), 20_000, 0, 1)
     assert posterior.marginals[0][0] == pytest.approx(1 / (1 + 1.01**100), abs=0.02)
     expected = 100 * math.log(1e-6) + math.log((1 + 1.01**100) / 2)
     assert posterior.log_p_evidence == pytest.approx(expected, abs=0.03)
@@ -108,17 +109,17 @@ def test_ais_keeps_the_networks_tables_where_learning_only_adds_noise():
     steady = [[0.999, 0.001], [0.998, 0.002]]
     chain = [Node(f"V{i}", "xy", steady, [f"V{i - 1}"]) for i in range(1, 2000)]
     network = Network([Node("V0", "xy", [0.5, 0.5]), *chain])
-    assert adaptive_posterior(network, {1999: 0}, 2000, 0, 1).effective_samples > 900
+    assert adaptive_posterior(network, Evidence({1999: 0}), 2000, 0, 1).effective_samples > 900
 
 
 def test_ais_is_far_better_than_weighting_on_unlikely_findings(shared):
     network = read_network(shared / "networks" / "andes.bif.gz")
     tree = CliqueTree(network)
-    priors = tree.posterior({}).marginals
+    priors = tree.posterior(Evidence()).marginals
     leaves = [
         v for v, below in enumerate(children(network.graph)) if network.graph[v] and not below
     ]
-    evidence = {leaf: int(priors[leaf].argmin()) for leaf in leaves[:20]}
+    evidence = Evidence({leaf: int(priors[leaf].argmin()) for leaf in leaves[:20]})
     exact = np.concatenate(tree.posterior(evidence).marginals)
     adaptive, weighted = (
         np.linalg.norm(np.concatenate(method(network, evidence, 300_000, 0, 1).marginals) - exact)

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from bnfarm.errors import InputError, TooLargeError
+from bnfarm.model.evidence import Evidence
 from bnfarm.model.graph import topological_order
 from bnfarm.model.network import Network, Node
 
@@ -65,9 +66,9 @@ def test_a_huge_table_is_refused_before_it_is_looked_at():
 def test_misspelt_evidence_gets_the_nearest_name():
     network = Network([RAIN])
     with pytest.raises(InputError, match="Did you mean 'Rain'"):
-        network.encode({"rian": "yes"})
+        Evidence.named(network, {"rian": "yes"})
     with pytest.raises(InputError, match=r"Rain has no state 'YES'\. Did you mean 'yes'"):
-        network.encode({"Rain": "YES"})
+        Evidence.named(network, {"Rain": "YES"})
 
 
 def test_the_order_is_that_of_graphlib():
@@ -97,4 +98,4 @@ def test_tables_are_read_only_copies_whatever_their_layout():
 
 def test_findings_run_together_get_their_own_remedy():
     with pytest.raises(InputError, match="give each its own -e"):
-        Network([RAIN]).encode({"Rain": "yes,Lawn=wet"})
+        Evidence.named(Network([RAIN]), {"Rain": "yes,Lawn=wet"})

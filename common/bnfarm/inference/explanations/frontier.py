@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnfarm.arrays import Floats, Genes
+from bnfarm.arrays import Floats, Genes, Ints
 
 
 class Branch(NamedTuple):
-    """The subtrees of all siblings that come after `path`, at the levels `first` to `last`.
+    """The subtrees of all siblings that come after `path`, at the levels `first` to `end`.
 
     One branch stands for a whole stack of a depth-first search, so a search can stop, travel and go
     on anywhere at the cost of one path.
@@ -20,7 +20,7 @@ class Branch(NamedTuple):
     priority: float
     """Minus the upper bound of all that is in it."""
     first: int
-    last: int
+    end: int
     path: bytes
 
 
@@ -42,14 +42,24 @@ class Frontier:
         return heapq.heappop(self.branches)
 
 
-def to_arrays(branches: Sequence[Branch]) -> tuple[Floats, Genes]:
-    """Their priorities, and a row of first, last and path for each."""
-    paths = np.frombuffer(b"".join(branch.path for branch in branches), dtype=np.int16)
-    spans = np.array([branch[1:3] for branch in branches], dtype=np.int16).reshape(-1, 2)
-    rows = np.hstack([spans, paths.reshape(len(branches), -1 if branches else 0)])
-    return np.array([branch.priority for branch in branches]), rows
+class Branches(NamedTuple):
+    """Branches as they travel, with a row of `paths` for each."""
 
+    priorities: Floats
+    firsts: Ints
+    ends: Ints
+    paths: Genes
 
-def from_arrays(priorities: Floats, rows: Genes) -> list[Branch]:
-    paths = (row.tobytes() for row in rows[:, 2:])
-    return list(map(Branch, priorities.tolist(), rows[:, 0].tolist(), rows[:, 1].tolist(), paths))
+    @staticmethod
+    def of(branches: Sequence[Branch]) -> "Branches":
+        paths = np.frombuffer(b"".join(branch.path for branch in branches), dtype=np.int16)
+        return Branches(
+            np.array([branch.priority for branch in branches], dtype=np.float64),
+            np.array([branch.first for branch in branches], dtype=np.int64),
+            np.array([branch.end for branch in branches], dtype=np.int64),
+            paths.reshape(len(branches), -1 if branches else 0),
+        )
+
+    def unpacked(self) -> list[Branch]:
+        columns = self.priorities.tolist(), self.firsts.tolist(), self.ends.tolist()
+        return list(map(Branch, *columns, map(np.ndarray.tobytes, self.paths)))

@@ -1,203 +1,187 @@
-"""The kernel that runs a `Program` for many chromosomes at once, as vector lanes.
+"""Running a `Program` for many chromosomes at once, each in one lane of a vector.
 
 It multiplies plain probabilities and never rescales. A product that is not zero is held at or above
 `_FLOOR`, so zero always means impossible. All that follows a product multiplies it by at most one,
-because the tables are conditional probabilities, so each use of the floor moves the result by at
-most the floor. A result above `_TRUSTED` is therefore exact to rounding; one below is reported as
-NaN, for the caller to work out in logarithms.
+because the factors are conditional probabilities or less, so each use of the floor moves the result
+by at most the floor. A result above `_TRUSTED` is therefore exact to rounding; one below is
+reported as NaN, for the caller to work out in logarithms.
 """
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from bnfarm.arrays import Array, Bools, Floats, Genes, Ints
-from bnfarm.kernel import inner_kernel, kernel
+from bnfarm.inference.explanations.odometer import Odometer, advance
+from bnfarm.inference.explanations.program import Code
+from bnfarm.kernel import borrowing_kernel, kernel
 
-_HEADER = 7
 _FLOOR, _TRUSTED = 1e-300, 1e-270
-_PLACE, _STRIDES, _FIXED, _COUNTER = range(4)
-OUT_OF_RANGE = -1
-SPARE_ROWS = 3
+# Two for partial products, which take turns, and one for an operand that is gathered.
+_SPARE_ROWS = 3
+
+
+class Lanes(NamedTuple):
+    """The room for one call. Arrays of two dimensions have a column for each lane."""
+
+    genes: Array
+    shifts: Array
+    """For each operand, how far its fixed variables move it."""
+    rows: Floats
+    """The cells that the steps write, which follow the shared ones; then the spare rows."""
+    nonzero: Bools
+    """For each of those cells, whether it is above zero in any lane."""
+    odometer: Odometer
+
+    @staticmethod
+    def of(count: int, genes: int, cells: int, widest: int) -> "Lanes":
+        return Lanes(
+            np.empty((genes, count), dtype=np.uint16),
+            np.empty((widest, count), dtype=np.uint32),
+            np.empty((cells + _SPARE_ROWS, count)),
+            np.empty(cells, dtype=np.bool_),
+            Odometer.of_width(widest),
+        )
 
 
 @kernel
 def exponentials(logs: Floats, plain: Floats) -> None:
     for cell in range(len(plain)):
-        plain[cell] = max(math.exp(logs[cell]), _FLOOR) if logs[cell] > -np.inf else 0.0
+        value = math.exp(logs[cell])
+        plain[cell] = _FLOOR if value < _FLOOR and logs[cell] > -np.inf else value
 
 
 @kernel
 def evaluate_lanes(
-    code: Ints,
+    code: Code,
     logs: Floats,
     plain: Floats,
     arities: Ints,
-    rows: Genes,
-    genes: Array,
-    places: Array,
-    work: Floats,
-    scratch: Ints,
-    live: Bools,
+    chromosomes: Genes,
+    lanes: Lanes,
     result: Floats,
-) -> int:
-    """Returns how many results are NaN, or `OUT_OF_RANGE` if a state is.
+) -> tuple[bool, int]:
+    """Returns whether all states were in range, and how many results are NaN.
 
-    Cells past the end of `plain` are rows of `work`, which ends in `SPARE_ROWS` more. `live` says
-    which are not all zero. The last step has no axes, and its product is taken in logarithms.
+    `logs` and `plain` both hold the shared cells. The last step has no axes.
     """
-    unsure = 0
-    for first in range(0, len(rows), work.shape[1]):
-        lanes = min(work.shape[1], len(rows) - first)
+    unsure, width, last = 0, lanes.rows.shape[1], len(code.steps) - 1
+    for first in range(0, len(chromosomes), width):
+        count = width if first + width <= len(chromosomes) else len(chromosomes) - first
         for gene in range(len(arities)):
-            for lane in range(lanes):
-                genes[gene, lane] = rows[np.uint64(first + lane), gene]
+            for lane in range(count):
+                lanes.genes[gene, lane] = chromosomes[np.uint64(first + lane), gene]
             stray, arity = False, np.uint16(arities[gene])
-            for lane in range(lanes):
-                stray |= genes[gene, lane] >= arity
+            for lane in range(count):
+                stray |= lanes.genes[gene, lane] >= arity
             if stray:
-                return OUT_OF_RANGE
-        at: Any = np.int64(0)  # A literal would compile the callee a second time.
-        while at + code[at] < len(code):
-            _step(code, at, plain, genes, places, work, scratch, live, lanes)
-            at += code[at]
-        _add_logs(code, at, logs, len(plain), genes, places, work, lanes)
-        for lane in range(lanes):
-            result[first + lane] = work[-1, lane]
-            unsure += math.isnan(work[-1, lane])
-    return unsure
+                return False, unsure
+        for number in range(last):
+            _run_step(code, code.steps[number], plain, lanes, count)
+        _add_logs(code, code.steps[last], logs, lanes, count)
+        for lane in range(count):
+            result[first + lane] = lanes.rows[-1, lane]
+            unsure += math.isnan(lanes.rows[-1, lane])
+    return True, unsure
 
 
-@inner_kernel
-def _locate(
-    code: Ints, word: int, fixed: int, genes: Array, places: Array, row: int, lanes: int
-) -> None:
-    """Each lane's offset into a table, from the (gene, stride) pairs at `word`."""
-    for lane in range(lanes):
-        places[row, lane] = 0
-    for pair in range(word, word + 2 * fixed, 2):
-        gene, stride = code[pair], np.uint32(code[pair + 1])
-        for lane in range(lanes):
-            places[row, lane] += genes[gene, lane] * stride
+@borrowing_kernel
+def _shift(code: Code, step: Any, number: int, lanes: Lanes, count: int) -> None:
+    """Find how far each lane's genes move one operand."""
+    operand, shifts = code.operands[step.first_operand + number], lanes.shifts
+    for lane in range(count):
+        shifts[number, lane] = 0
+    for entry in range(operand.first_fixed, operand.end_fixed):
+        gene, stride = code.fixed[entry].gene, np.uint32(code.fixed[entry].stride)
+        for lane in range(count):
+            shifts[number, lane] += lanes.genes[gene, lane] * stride
 
 
-@inner_kernel
-def _add_logs(
-    code: Ints,
-    at: int,
-    logs: Floats,
-    shared: int,
-    genes: Array,
-    places: Array,
-    work: Floats,
-    lanes: int,
-) -> None:
-    total, word = len(work) - 1, at + _HEADER
-    row: Any = np.int64(0)
-    for lane in range(lanes):
-        work[total, lane] = 0.0
-    for _ in range(code[at + 6]):
-        start, fixed = code[word], code[word + 2]
-        if start < shared:
-            _locate(code, word + 3, fixed, genes, places, row, lanes)
-            for lane in range(lanes):
-                work[total, lane] += logs[np.uint64(start) + places[0, lane]]
+@borrowing_kernel
+def _add_logs(code: Code, step: Any, logs: Floats, lanes: Lanes, count: int) -> None:
+    """Leave the logarithm of the step's product in the last row."""
+    rows, total = lanes.rows, len(lanes.rows) - 1
+    for lane in range(count):
+        rows[total, lane] = 0.0
+    for number in range(step.operands):
+        offset = code.operands[step.first_operand + number].offset
+        if offset < len(logs):
+            _shift(code, step, number, lanes, count)
+            for lane in range(count):
+                rows[total, lane] += logs[np.uint64(offset) + lanes.shifts[number, lane]]
         else:
-            for lane in range(lanes):
-                value = work[start - shared, lane]
-                work[total, lane] += np.nan if 0 < value < _TRUSTED else math.log(value)
-        word += 3 + 2 * fixed
+            for lane in range(count):
+                value = rows[offset - len(logs), lane]
+                rows[total, lane] += np.nan if 0 < value < _TRUSTED else math.log(value)
 
 
-@inner_kernel
-def _step(
-    code: Ints,
-    at: int,
-    plain: Floats,
-    genes: Array,
-    places: Array,
-    work: Floats,
-    scratch: Ints,
-    live: Bools,
-    lanes: int,
-) -> None:
-    shared, axes, factors, sizes = len(plain), code[at + 5], code[at + 6], at + _HEADER
-    word = sizes + axes
-    for factor in range(factors):
-        fixed = code[word + 2]
-        scratch[_PLACE, factor], scratch[_STRIDES, factor] = code[word], word + 3
-        scratch[_FIXED, factor] = fixed
-        if fixed:
-            _locate(code, word + 3 + axes, fixed, genes, places, factor, lanes)
-        word += 3 + axes + 2 * fixed
-    for axis in range(axes):
-        scratch[_COUNTER, axis] = 0
+@borrowing_kernel
+def _run_step(code: Code, step: Any, plain: Floats, lanes: Lanes, count: int) -> None:
+    rows, places = lanes.rows, lanes.odometer.places
+    for number in range(step.operands):
+        operand = code.operands[step.first_operand + number]
+        places[number] = operand.offset
+        if operand.end_fixed > operand.first_fixed:
+            _shift(code, step, number, lanes, count)
 
-    for target in range(code[at + 1] - shared, code[at + 1] - shared + code[at + 2]):
-        for lane in range(lanes):
-            work[target, lane] = 0.0
-        for _ in range(code[at + 3]):
+    for target in range(step.target - len(plain), step.target - len(plain) + step.cells):
+        for lane in range(count):
+            rows[target, lane] = 0.0
+        for _ in range(step.folded):
             # Skipping a term that is zero in every lane changes no bit.
             needed = True
-            for factor in range(factors):
-                cell = scratch[_PLACE, factor]
-                if cell >= shared:
-                    needed &= live[cell - shared]
-                elif not scratch[_FIXED, factor]:
-                    needed &= plain[cell] > 0
+            for number in range(step.operands):
+                operand = code.operands[step.first_operand + number]
+                if places[number] >= len(plain):
+                    needed &= lanes.nonzero[places[number] - len(plain)]
+                elif operand.end_fixed == operand.first_fixed:
+                    needed &= plain[places[number]] > 0
             if needed:
-                _add_term(target, factors, plain, places, work, scratch, lanes)
-            for axis in range(axes - 1, -1, -1):
-                scratch[_COUNTER, axis] += 1
-                wraps = scratch[_COUNTER, axis] == code[sizes + axis]
-                move = 1 - code[sizes + axis] if wraps else 1
-                for factor in range(factors):
-                    scratch[_PLACE, factor] += move * code[scratch[_STRIDES, factor] + axis]
-                if not wraps:
-                    break
-                scratch[_COUNTER, axis] = 0
-        live[target] = False
-        for lane in range(lanes):
-            if work[target, lane] > 0:
-                live[target] = True
+                _add_term(code, step, target, plain, lanes, count)
+            advance(lanes.odometer, code, step, step.axes)
+        lanes.nonzero[target] = False
+        for lane in range(count):
+            if rows[target, lane] > 0:
+                lanes.nonzero[target] = True
                 break
 
 
-@inner_kernel
-def _add_term(
-    target: int, factors: int, plain: Floats, places: Array, work: Floats, scratch: Ints, lanes: int
-) -> None:
-    """No loop writes a row that it reads by another name, or it would not be vectorised."""
-    spare, left = len(work) - SPARE_ROWS, target
-    for factor in range(factors):
-        cell = scratch[_PLACE, factor]
-        right = cell - len(plain)
+@borrowing_kernel
+def _add_term(code: Code, step: Any, target: int, plain: Floats, lanes: Lanes, count: int) -> None:
+    """Add the product of the operands' present cells to the row `target`.
+
+    No loop writes a row that it reads by another name, or it would not be vectorised.
+    """
+    rows, spare, left = lanes.rows, len(lanes.rows) - _SPARE_ROWS, target
+    for number in range(step.operands):
+        operand, place = code.operands[step.first_operand + number], lanes.odometer.places[number]
+        right = place - len(plain)
         if right < 0:
-            right = spare + (2 if factor else 0)
-            if scratch[_FIXED, factor]:
-                for lane in range(lanes):
-                    work[right, lane] = plain[np.uint64(cell) + places[factor, lane]]
+            right = spare + (2 if number else 0)
+            if operand.end_fixed > operand.first_fixed:
+                for lane in range(count):
+                    rows[right, lane] = plain[np.uint64(place) + lanes.shifts[number, lane]]
             else:
-                value = plain[cell]
-                for lane in range(lanes):
-                    work[right, lane] = value
-        if factors == 1:
-            for lane in range(lanes):
-                work[target, lane] += work[right, lane]
-        elif factor == 0:
+                value = plain[place]
+                for lane in range(count):
+                    rows[right, lane] = value
+        if step.operands == 1:
+            for lane in range(count):
+                rows[target, lane] += rows[right, lane]
+        elif number == 0:
             left = right
-        elif factor == factors - 1:
-            for lane in range(lanes):
-                work[target, lane] += _times(work[left, lane], work[right, lane])
+        elif number == step.operands - 1:
+            for lane in range(count):
+                rows[target, lane] += _times(rows[left, lane], rows[right, lane])
         else:
-            product = spare + factor % 2
-            for lane in range(lanes):
-                work[product, lane] = _times(work[left, lane], work[right, lane])
+            product = spare + number % 2
+            for lane in range(count):
+                rows[product, lane] = _times(rows[left, lane], rows[right, lane])
             left = product
 
 
-@inner_kernel
+@borrowing_kernel
 def _times(left: float, right: float) -> float:
     least = left if left < right else right
     least = least if least < _FLOOR else _FLOOR

@@ -8,27 +8,32 @@ from numpy.typing import ArrayLike
 
 from bnfarm.arrays import Floats, Genes
 from bnfarm.errors import InputError
-from bnfarm.inference.explanations import DEFAULT_MEMORY, lanes, steps
-from bnfarm.inference.explanations.orders import cheapest_order
+from bnfarm.inference.explanations import DEFAULT_MEMORY
+from bnfarm.inference.explanations.lanes import Lanes, evaluate_lanes, exponentials
 from bnfarm.inference.explanations.program import (
     CELLS_PER_MEGABYTE,
     Buckets,
-    Factors,
+    Factor,
     Program,
-    Table,
-    refuse_past,
-    relevant_factors,
+    check_fits,
+    order_within,
     scope_of,
 )
 from bnfarm.inference.explanations.query import Query
+from bnfarm.inference.explanations.steps import Memory, run_steps, tabulate
 from bnfarm.inference.explanations.totals import log_p_evidence
+from bnfarm.inference.factors import Factors, Scopes
+from bnfarm.inference.simplify import model_factors, possible_states
 from bnfarm.model.network import Network
 
-# A clique up to this size is summed once for all chromosomes.
-_SMALL_CLIQUE, _MERGED_CELLS = 2**16, 2**9
+# A clique up to this size is summed once for all chromosomes: its cells fit the second-level cache.
+_SMALL_CLIQUE = 2**16
+# Factors are multiplied in advance up to this size, as several must share the first-level cache.
+_MERGED_CELLS = 2**9
+# More lanes gain nothing, and fewer leave a vector half empty. Between, their cells take 16 MB.
 _MOST_LANES, _FEWEST_LANES, _LANE_CELLS = 256, 8, 2**21
 # An order is run for every chromosome, so even a small one is worth improving.
-_CELLS_PER_TRY = 2**8
+_CELLS_PER_TRY = 16
 _WORK = "summing out the other variables"
 
 
@@ -49,21 +54,21 @@ class ExplanationProblem:
     ) -> None:
         self._query, self._memory = Query.named(network, evidence, over), memory
         self.variables = [network.names[variable] for variable in self._query.over]
-        self.arities = network.arities[list(self._query.over)]
+        self._arities = network.arities[list(self._query.over)]
+        # A copy, because the kernel checks states against the other.
+        self.arities = self._arities.copy()
 
-        factors = relevant_factors(*self._query)
+        factors = _simplified(self._query)
         once, each = _plan(factors, self._query.over, memory)
         self.work = each.work
         """Table look-ups for one configuration."""
-        self._code = each.code()
-        self._logs = steps.tabulate(factors, once)
-        self._plain = np.empty(once.size)
-        lanes.exponentials(self._logs, self._plain)
-        self._lane_cells = each.size - once.size
-        room = (memory * CELLS_PER_MEGABYTE - 2 * once.size) // self._lane_cells
-        wanted = max(_FEWEST_LANES, _LANE_CELLS // self._lane_cells // 16 * 16)
+        self._code, self._size, self._widest = each.code(), each.size, each.widest
+        self._logs, self._plain = tabulate(factors, once), np.empty(once.size)
+        exponentials(self._logs, self._plain)
+        lane_cells = each.size - once.size
+        room = (memory * CELLS_PER_MEGABYTE - 2 * once.size) // lane_cells
+        wanted = max(_FEWEST_LANES, _LANE_CELLS // lane_cells // 16 * 16)
         self._lanes = min(_MOST_LANES, wanted, room)
-        self._widest = each.widest
 
     @cached_property
     def log_p_evidence(self) -> float:
@@ -74,27 +79,18 @@ class ExplanationProblem:
         """ln p(x, e) for each row x; -inf where it is impossible."""
         rows = self._rows(configurations)
         result = np.empty(len(rows))
-        width = max(1, min(self._lanes, len(rows)))
-        unsure = lanes.evaluate_lanes(
-            self._code,
-            self._logs,
-            self._plain,
-            self.arities,
-            rows,
-            np.empty((len(self.arities), width), dtype=np.uint16),
-            np.empty((self._widest, width), dtype=np.uint32),
-            np.empty((self._lane_cells + lanes.SPARE_ROWS, width)),
-            np.empty((4, self._widest), dtype=np.int64),
-            np.empty(self._lane_cells, dtype=np.bool_),
-            result,
+        count, cells = max(1, min(self._lanes, len(rows))), self._size - len(self._logs)
+        lanes = Lanes.of(count, len(self._arities), cells, self._widest)
+        in_range, unsure = evaluate_lanes(
+            self._code, self._logs, self._plain, self._arities, rows, lanes, result
         )
-        if unsure == lanes.OUT_OF_RANGE:
+        if not in_range:
             raise self._stray_state(rows)
         if unsure:
-            values, workspace = np.empty(self._lane_cells), steps.workspace(self._widest)
+            memory = Memory.of(self._logs, self._size, self._widest)
             for row in np.flatnonzero(np.isnan(result)):
-                steps.run(self._code, self._logs, values, rows[row], *workspace)
-                result[row] = values[-1]
+                run_steps(self._code, 0, len(self._code.steps), rows[row], memory)
+                result[row] = memory.own[-1]
         return result
 
     def _rows(self, configurations: ArrayLike) -> Genes:
@@ -124,18 +120,32 @@ class ExplanationProblem:
         )
 
 
+def _simplified(query: Query) -> Factors:
+    """Explained variables keep the numbers of their states, so that rows need no translating."""
+    network, evidence, over = query
+    whole, possible = possible_states(model_factors(network, query.variables), evidence, network)
+    explained = np.zeros(len(network.names), dtype=np.bool_)
+    explained[list(over)] = True
+    free = np.bincount(whole.owners[possible]) > 1
+    factors = whole.only(possible | (explained & free)[whole.owners]).factors
+    # One that is fixed has left its factors, so a new one must rule its other states out.
+    fixed = explained & ~free
+    factors = factors._replace(arities=np.where(fixed, network.arities, factors.arities))
+    indicators = possible[fixed[whole.owners]].astype(np.float64)
+    return factors.times_unary(np.flatnonzero(fixed).tolist(), indicators)
+
+
 def _plan(factors: Factors, over: Sequence[int], memory: int) -> tuple[Program, Program]:
     """The steps to run once, and those to run for each chromosome."""
     genes = {variable: gene for gene, variable in enumerate(over)}
-    hidden = [[variable for variable in scope if variable not in genes] for scope in factors.scopes]
-    order = cheapest_order(
-        hidden, factors.arities, memory, _WORK, cells_per_try=_CELLS_PER_TRY
-    ).order
+    once, inputs = Program.on(factors)
+    hidden = Scopes.of([v for v in factor.strides if v not in genes] for factor in inputs)
+    order = order_within(hidden, factors.arities, memory, _WORK, cells_per_try=_CELLS_PER_TRY).order
 
     # Tables that only save time take no more than a part of the memory.
-    spare_cells = memory * CELLS_PER_MEGABYTE // (8 * len(factors.tables))
-    once, small = factors.program(), min(_SMALL_CLIQUE, spare_cells)
-    buckets, later = Buckets(order, factors.tables), []
+    spare_cells = memory * CELLS_PER_MEGABYTE // (8 * len(inputs))
+    small = min(_SMALL_CLIQUE, spare_cells)
+    buckets, later = Buckets(order, inputs), []
     waiting: set[int] = set()
     for variable in order:
         scope = scope_of(buckets.of[variable])
@@ -149,34 +159,34 @@ def _plan(factors: Factors, over: Sequence[int], memory: int) -> tuple[Program, 
 
     buckets.of[None] = _merged(buckets.of[None], once, min(_MERGED_CELLS, spare_cells))
 
-    each = Program(factors.arities, once.size)
-    each.fixed = genes
+    each = Program(once.arities, once.size)
+    each.genes = genes
     for variable in later:
         clique = each.cells(each.axes(buckets.of[variable]))
-        tables = [_in_lanes(table, each, clique) for table in buckets.of[variable]]
-        buckets.add(each.step(tables, [variable]))
+        operands = [_in_lanes(factor, each, clique) for factor in buckets.of[variable]]
+        buckets.add(each.step(operands, [variable]))
     each.step(buckets.of[None])
-    # The shared tables are held twice: as logarithms and as probabilities.
-    refuse_past(once.size + each.size, memory, _WORK)
+    # The shared cells are held twice: as logarithms and as probabilities.
+    check_fits(once.size + each.size, memory, _WORK)
     return once, each
 
 
-def _merged(tables: list[Table], once: Program, most_cells: int) -> list[Table]:
-    """Neighbours in the list are multiplied in advance, into tables that are still small."""
-    groups: list[list[Table]] = []
+def _merged(factors: list[Factor], once: Program, most_cells: int) -> list[Factor]:
+    """Neighbours in the list are multiplied in advance, into factors that are still small."""
+    groups: list[list[Factor]] = []
     scope: dict[int, None] = {}
-    for table in tables:
-        scope |= scope_of([table])
+    for factor in factors:
+        scope |= scope_of([factor])
         if groups and once.cells(scope) <= most_cells:
-            groups[-1].append(table)
+            groups[-1].append(factor)
         else:
-            groups.append([table])
-            scope = scope_of([table])
+            groups.append([factor])
+            scope = scope_of([factor])
     return [once.step(group) if len(group) > 1 else group[0] for group in groups]
 
 
-def _in_lanes(table: Table, each: Program, clique: int) -> Table:
+def _in_lanes(factor: Factor, each: Program, clique: int) -> Factor:
     """Gathering a cell costs more than reading a lane, so cells used often are gathered once."""
-    axes = each.axes([table])
-    gather = len(axes) < len(table.strides) and each.cells(axes) < clique
-    return each.step([table]) if gather else table
+    axes = each.axes([factor])
+    gather = len(axes) < len(factor.strides) and each.cells(axes) < clique
+    return each.step([factor]) if gather else factor

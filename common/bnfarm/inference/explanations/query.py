@@ -4,19 +4,21 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from bnfarm.errors import InputError, listing
+from bnfarm.model.evidence import Evidence
 from bnfarm.model.network import Network
 
 
 class Query(NamedTuple):
     network: Network
-    evidence: dict[int, int]
+    evidence: Evidence
     over: tuple[int, ...]
     """The explanation set. Gene `i` of a chromosome is the state of the variable `over[i]`."""
 
     @staticmethod
     def named(network: Network, evidence: Mapping[str, str], over: Sequence[str] | None) -> "Query":
         """Without `over`, every variable that is not observed is explained."""
-        observed = network.encode(evidence)
+        findings = Evidence.named(network, evidence)
+        observed = findings.states
         if over is None:
             explained = [v for v in range(len(network.names)) if v not in observed]
         else:
@@ -30,4 +32,9 @@ class Query(NamedTuple):
             raise InputError(
                 "there is nothing to explain", "Name at least one variable that is not observed."
             )
-        return Query(network, observed, tuple(explained))
+        return Query(findings.intervened(network), findings, tuple(explained))
+
+    @property
+    def variables(self) -> list[int]:
+        """Those that it names. Only they and their ancestors bear on the answer."""
+        return [*self.evidence.variables, *self.over]

@@ -13,22 +13,26 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from bnfarm.arrays import Ints
-from bnfarm.inference.explanations.program import Buckets, Factors, Program, Table
+from bnfarm.arrays import Array
+from bnfarm.inference.explanations.dive import LEVEL
+from bnfarm.inference.explanations.program import Buckets, Factor, Program
+from bnfarm.inference.factors import Factors
 
 # Longer lists are multiplied out, or a variable with many children would cost their square.
-_MOST_LOOSE_TABLES = 4
+_MOST_LOOSE_FACTORS = 4
 
 
 class Relaxation:
     """The plan of a search tree. It allocates nothing, so `size` can be checked first."""
 
     def __init__(self, factors: Factors, over: Sequence[int], order: Sequence[int]) -> None:
-        self._arities = factors.arities
         self._genes = {variable: gene for gene, variable in enumerate(over)}
-        self.once = factors.program()
-        buckets = Buckets(order, factors.tables)
-        self._messages: dict[int, Table] = {}
+        self.upward, inputs = Program.on(factors)
+        """The steps that are run once, and send each bucket's message to its parent."""
+        # A search needs one level, even if the evidence leaves no explained variable a choice.
+        order = order if self._genes.keys() & set(order) else [*order, over[0]]
+        buckets = Buckets(order, inputs)
+        self._messages: dict[int, Factor] = {}
         # Children with no explained variable below them never change, and count as own tables.
         self._children: dict[int | None, list[int]] = {variable: [] for variable in buckets.of}
         self._inexact: set[int | None] = set()
@@ -36,7 +40,7 @@ class Relaxation:
         self._explained_below: Counter[int | None] = Counter()
         for variable in order:
             explained = variable in self._genes
-            message = self.once.step(buckets.of[variable], [variable], maximise=explained)
+            message = self.upward.step(buckets.of[variable], [variable], maximise=explained)
             parent = buckets.add(message)
             if explained or self._children[variable]:
                 self._messages[variable] = message
@@ -46,7 +50,7 @@ class Relaxation:
                 if variable in self._inexact or self._is_tied(variable):
                     self._inexact.update((variable, parent))
         self._buckets = buckets.of
-        self.root = self.once.step(buckets.of[None])
+        self.root = self.upward.step(buckets.of[None])
 
     @property
     def exact(self) -> bool:
@@ -57,15 +61,15 @@ class Relaxation:
         """Whether its subtree shares a hidden variable with the rest."""
         return not self._messages[variable].strides.keys() <= self._genes.keys()
 
-    def levels(self, large_first: bool) -> tuple[Program, Ints]:
-        """The steps of the search, and a row for each level as `steps.dive` reads it.
+    def levels(self, large_first: bool) -> tuple[Program, Array]:
+        """The steps of the search, and its levels.
 
         `large_first` is the order in which sibling subtrees are fixed. Either can be ten times
         faster than the other.
         """
         self._large_first = large_first
-        self._each = Program(self._arities, self.once.size)
-        self._rows: list[tuple[int, ...]] = []
+        self._per_path = Program(self.upward.arities, self.upward.size)
+        self._levels: list[tuple[int, ...]] = []
         self._bound = self.root
         # A subtree that is not tied is a factor of the bound. Exact ones cost the proof nothing
         # if they come last.
@@ -74,15 +78,15 @@ class Relaxation:
         self._put_off(self._children[None])
         while self._inexact_roots or self._exact_roots:
             root = (self._inexact_roots or self._exact_roots).pop()
-            self._mark = len(self._each.words), self._each.work
+            self._mark = len(self._per_path), self._per_path.work
             self._walk(root, [self._bound, self._messages[root]._replace(power=-1)])
-        return self._each, np.array(self._rows, dtype=np.int64)
+        return self._per_path, np.array(self._levels, dtype=LEVEL)
 
     def _put_off(self, roots: list[int]) -> None:
         for root in roots:
             (self._inexact_roots if root in self._inexact else self._exact_roots).append(root)
 
-    def _walk(self, root: int, outside: list[Table]) -> None:
+    def _walk(self, root: int, outside: list[Factor]) -> None:
         # Generators on a stack stand in for recursion, as a chain can be thousands deep.
         stack = [self._visit(root, outside, [], True)]
         while stack:
@@ -92,8 +96,8 @@ class Relaxation:
                 stack.pop()
 
     def _visit(
-        self, variable: int, outside: list[Table], upward: list[Table], final: bool
-    ) -> Iterator[tuple[int, list[Table], list[Table], bool]]:
+        self, variable: int, outside: list[Factor], upward: list[Factor], final: bool
+    ) -> Iterator[tuple[int, list[Factor], list[Factor], bool]]:
         """Fix the explained variables of a subtree, given the product of all that is `outside` it.
 
         Unless nothing comes after this `final` visit, it adds its new message to `upward`.
@@ -104,9 +108,9 @@ class Relaxation:
         tied = [child for child in reversed(children) if self._is_tied(child)]
         tied.sort(key=self._explained_below.__getitem__, reverse=self._large_first)
         self._put_off([child for child in children if not self._is_tied(child)])
-        changing = {self._messages[child].start for child in tied}
-        done = [table for table in bucket if table.start not in changing]
-        still_to_come: list[list[Table]] = [[]]
+        changing = {self._messages[child].offset for child in tied}
+        done = [factor for factor in bucket if factor.offset not in changing]
+        still_to_come: list[list[Factor]] = [[]]
         for child in reversed(tied[1:]):
             still_to_come.append(self._shortened([self._messages[child], *still_to_come[-1]]))
         for child in tied:
@@ -116,21 +120,23 @@ class Relaxation:
         if not final:
             upward += self._onto(variable, done)
 
-    def _add_level(self, variable: int, tables: list[Table]) -> None:
-        each, (start, work) = self._each, self._mark
-        self._bound = each.step(tables, [other for other in each.axes(tables) if other != variable])
-        self._mark = len(each.words), each.work
-        each.fixed[variable] = len(self._rows)
-        place = start, len(each.words), each.work - work, self._bound.start - self.once.size
-        self._rows.append((self._genes[variable], each.arities[variable], *place))
+    def _add_level(self, variable: int, factors: list[Factor]) -> None:
+        program, (first_step, work_before) = self._per_path, self._mark
+        others = [other for other in program.axes(factors) if other != variable]
+        self._bound = program.step(factors, others)
+        self._mark = len(program), program.work
+        program.genes[variable] = len(self._levels)
+        gene, arity = self._genes[variable], program.arities[variable]
+        work, first_bound = program.work - work_before, self._bound.offset - self.upward.size
+        self._levels.append((gene, arity, first_step, len(program), work, first_bound))
 
-    def _onto(self, variable: int, tables: list[Table]) -> list[Table]:
-        """The product of `tables`, summed onto what `variable` shares with its parent."""
+    def _onto(self, variable: int, factors: list[Factor]) -> list[Factor]:
+        """The product of `factors`, summed onto what `variable` shares with its parent."""
         shared = self._messages[variable].strides
-        out = [other for other in self._each.axes(tables) if other not in shared]
-        apart = [table for table in tables if table.strides.keys().isdisjoint(out)]
-        summed = [table for table in tables if not table.strides.keys().isdisjoint(out)]
-        return self._shortened([*apart, self._each.step(summed, out)] if out else apart)
+        out = [other for other in self._per_path.axes(factors) if other not in shared]
+        apart = [factor for factor in factors if factor.strides.keys().isdisjoint(out)]
+        summed = [factor for factor in factors if not factor.strides.keys().isdisjoint(out)]
+        return self._shortened([*apart, self._per_path.step(summed, out)] if out else apart)
 
-    def _shortened(self, tables: list[Table]) -> list[Table]:
-        return tables if len(tables) <= _MOST_LOOSE_TABLES else [self._each.step(tables)]
+    def _shortened(self, factors: list[Factor]) -> list[Factor]:
+        return factors if len(factors) <= _MOST_LOOSE_FACTORS else [self._per_path.step(factors)]

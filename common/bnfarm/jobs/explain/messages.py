@@ -1,78 +1,60 @@
-"""What the plan of a proof and its tasks tell each other."""
+"""What the plan of an explain job asks of its workers, and what they reply."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from bnfarm.arrays import Floats, Genes
-from bnfarm.inference.explanations.frontier import Branch, from_arrays, to_arrays
-from bnfarm.jobs.codec import pack, unpack
-from bnfarm.jobs.operation import FitnessOperation
-
-EVALUATE = FitnessOperation("evaluate", shared=None)
+from bnfarm.inference.explanations.frontier import Branches
+from bnfarm.jobs.operation import FitnessOperation, Operation
 
 
-class Shape(NamedTuple):
+class Found(NamedTuple):
+    """The best explanations that a task met."""
+
+    genes: Genes
+    values: Floats
+
+
+class TreeShape(NamedTuple):
     """Fixes a search tree, so that any worker can build the same one."""
 
     soft_limit: int
     """The most cells spent on a clique to put off a maximum. More gives tighter bounds."""
-    large_first: int
+    large_first: bool
     memory: int
 
 
-class Share(NamedTuple):
-    """With a shape, a row of the operation "branch": every `hands`-th branch from `hand` on."""
+class TreeSearch(NamedTuple):
+    """What the tasks of one round share."""
 
-    hand: int
-    hands: int
-    split: int
+    shape: TreeShape
+    floor: float
+    """Only explanations above this are of interest."""
+    split: bool
+    """Whether the frontier may grow."""
 
 
-class Effort(NamedTuple):
-    work: int = 0
+class Explored(NamedTuple):
+    found: Found
+    left: Branches
+    work: int
     """In table look-ups, of which a core makes about a billion a second."""
-    nodes: int = 0
-    cells: int = 0
+    nodes: int
+    cells: int
     """Of all the cliques of the tree."""
-    exact: int = 0
+    exact: bool
     """Whether its bounds are the true maxima."""
 
 
-class Request(NamedTuple):
-    """What the rows of a batch share."""
+EVALUATE = FitnessOperation("evaluate", shared=None)
 
-    floor: float
-    """Only leaves above this are of interest."""
-    branches: Sequence[Branch] = ()
+# A reply of None says that the work does not fit in memory.
+LOG_P_EVIDENCE = Operation("evidence", shared=None, request=None, reply=float | None)
+EVALUATION_WORK = Operation("cost", shared=None, request=None, reply=int | None)
+MINI_BUCKET_BOUND = Operation("bound", shared=None, request=None, reply=float | None)
+TRY_TREE = Operation("try", shared=float, request=TreeShape, reply=Explored | None)
+"""Search a new tree for a while, above a floor."""
 
-    def to_bytes(self) -> bytes:
-        priorities, paths = to_arrays(self.branches)
-        return pack(floats=np.append(priorities, self.floor), paths=paths)
-
-    @staticmethod
-    def from_bytes(packed: bytes) -> "Request":
-        floats, paths = unpack(packed).values()
-        return Request(float(floats[-1]), from_arrays(floats[:-1], paths))
-
-
-class Report(NamedTuple):
-    """The leaves that a task found, and the branches that it left open."""
-
-    genes: Genes
-    values: Floats
-    branches: Sequence[Branch] = ()
-    effort: Effort = Effort()
-
-    def to_bytes(self) -> bytes:
-        priorities, paths = to_arrays(self.branches)
-        effort = np.array(self.effort)
-        return pack(
-            genes=self.genes, values=self.values, priorities=priorities, paths=paths, effort=effort
-        )
-
-    @staticmethod
-    def from_bytes(packed: bytes) -> "Report":
-        genes, values, priorities, paths, effort = unpack(packed).values()
-        return Report(genes, values, from_arrays(priorities, paths), Effort(*effort.tolist()))
+SEARCH_BRANCHES = Operation("branch", shared=TreeSearch, request=Branches, reply=Explored)
+ENUMERATE = Operation("enumerate", shared=float, request=Sequence[int], reply=Found)
+"""The best above a floor, among the configurations from one rank to another."""

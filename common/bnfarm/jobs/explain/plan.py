@@ -4,14 +4,11 @@ import math
 from decimal import Decimal
 from operator import getitem
 
-import numpy as np
-
 from bnfarm.errors import TooLargeError
-from bnfarm.inference.evidence import impossible_evidence
 from bnfarm.jobs.base import Inputs
-from bnfarm.jobs.explain.inquiry import Inquiry
-from bnfarm.jobs.explain.messages import Request
+from bnfarm.jobs.explain.messages import ENUMERATE, EVALUATION_WORK, LOG_P_EVIDENCE
 from bnfarm.jobs.explain.proof import Proof
+from bnfarm.jobs.explain.run import ExplainRun
 from bnfarm.jobs.explain.spec import (
     DEFAULT_EVALUATIONS,
     ExplainResult,
@@ -19,7 +16,6 @@ from bnfarm.jobs.explain.spec import (
     Explanation,
 )
 from bnfarm.jobs.loop import Progress, Runner
-from bnfarm.jobs.tasks import Batch
 from bnfarm.k_best import TIE
 
 # Vector lanes make about this many table look-ups a second on one core.
@@ -29,50 +25,49 @@ _WORK_PER_RANGE, _RANGES_PER_ROUND, _MOST_LISTED_PER_ROUND = 2 * 10**8, 1024, 2*
 
 
 def plan(spec: ExplainSpec, inputs: Inputs, runner: Runner) -> ExplainResult:
-    inquiry = Inquiry(spec, spec.query(inputs), runner)
-    network, evidence, _ = inquiry.query
-    log_p_evidence = inquiry.number("evidence")
+    run = ExplainRun(spec, spec.query(inputs), runner)
+    network, evidence, _ = run.query
+    log_p_evidence = runner.run_one(LOG_P_EVIDENCE, None, None)
     if log_p_evidence == -math.inf:
-        raise impossible_evidence(network, evidence)
+        raise evidence.impossible(network)
     if spec.search in ("auto", "exact"):
-        Proof(inquiry).run()
+        Proof(run).run()
     elif spec.search == "exhaustive":
-        _enumerate(inquiry)
+        _enumerate(run)
     else:
-        inquiry.search(spec.search, spec.evaluations or DEFAULT_EVALUATIONS)
-    if inquiry.proved and not inquiry.best:
-        raise impossible_evidence(network, evidence)
-    return _result(inquiry, log_p_evidence if log_p_evidence < math.inf else None)
+        run.search(spec.search, spec.evaluations or DEFAULT_EVALUATIONS)
+    if run.proved and not run.best:
+        raise evidence.impossible(network)
+    return _result(run, log_p_evidence)
 
 
-def _enumerate(inquiry: Inquiry) -> None:
-    spec, work = inquiry.spec, inquiry.number("cost")
-    total = min(inquiry.space, spec.evaluations or inquiry.space)
-    _refuse_endless(total, work)
-    size = math.ceil(_WORK_PER_RANGE / work)
-    listed_per_range = spec.k * len(inquiry.query.over)
-    most_ranges = min(_RANGES_PER_ROUND, _MOST_LISTED_PER_ROUND // listed_per_range)
-    # The first round is one range, whose K best spare all later ones most of their sorting.
-    done, ranges = 0, 1
-    while done < total and not (done and inquiry.runner.stopping()):
-        starts = np.arange(done, min(total, done + ranges * size), size)
-        rows = np.column_stack([starts, np.minimum(starts + size, total)])
-        batch = Batch("enumerate", rows, Request(inquiry.best.floor).to_bytes())
-        progress = Progress("exhaustive", done, total, inquiry.best.top)
-        records = inquiry.runner.answer_some(batch, progress, per_row=size).records
-        for record in records:
-            inquiry.take(record)
-        done, ranges = int(rows[len(records) - 1, 1]), min(8 * ranges, most_ranges)
-    inquiry.evaluations = done
-    if done == inquiry.space:
-        inquiry.bound = -math.inf
-
-
-def _refuse_endless(configurations: int, work: float) -> None:
-    if work == math.inf:
+def _enumerate(run: ExplainRun) -> None:
+    spec, work = run.spec, run.runner.run_one(EVALUATION_WORK, None, None)
+    if work is None:
         raise TooLargeError(
             "summing out the other variables passes the memory limit", "Raise the memory option."
         )
+    total = min(run.space, spec.evaluations or run.space)
+    _refuse_endless(total, work)
+    size = math.ceil(_WORK_PER_RANGE / work)
+    listed_per_range = spec.k * len(run.query.over)
+    most_ranges = min(_RANGES_PER_ROUND, _MOST_LISTED_PER_ROUND // listed_per_range)
+    # The first round is one range, whose K best spare all later ones most of their sorting.
+    done, ranges = 0, 1
+    while done < total and not (done and run.runner.stopping()):
+        starts = range(done, total, size)[:ranges]
+        ranks = [(start, min(start + size, total)) for start in starts]
+        progress = Progress("exhaustive", done, total, run.best.top)
+        replies = run.runner.run_some(ENUMERATE, ranks, run.best.floor, progress, per_row=size)
+        for found in replies:
+            run.best.offer(*found)
+        done, ranges = ranks[len(replies) - 1][1], min(8 * ranges, most_ranges)
+    run.evaluations = done
+    if done == run.space:
+        run.bound = -math.inf
+
+
+def _refuse_endless(configurations: int, work: float) -> None:
     # Decimals, because the count can be past the range of a float.
     hours = Decimal(configurations) * Decimal(work) / _WORK_PER_SECOND / 3600
     if hours > _MOST_EXHAUSTIVE_HOURS:
@@ -84,11 +79,11 @@ def _refuse_endless(configurations: int, work: float) -> None:
         )
 
 
-def _result(inquiry: Inquiry, log_p_evidence: float | None) -> ExplainResult:
-    network, _, over = inquiry.query
+def _result(run: ExplainRun, log_p_evidence: float | None) -> ExplainResult:
+    network, _, over = run.query
     names = [network.names[variable] for variable in over]
     labels = [network.labels[variable] for variable in over]
-    genes, values = inquiry.best.rows()
+    genes, values = run.best.rows()
 
     def probability(log_joint: float) -> float | None:
         return None if log_p_evidence is None else min(1, math.exp(log_joint - log_p_evidence))
@@ -104,11 +99,11 @@ def _result(inquiry: Inquiry, log_p_evidence: float | None) -> ExplainResult:
     if log_p_evidence is not None:
         # What is off the list shares the probability that the list leaves.
         left = 1 - math.fsum(explanation.probability or 0 for explanation in explanations)
-        inquiry.bound = min(inquiry.bound, log_p_evidence + math.log(max(left, 0) + TIE))
+        run.bound = min(run.bound, log_p_evidence + math.log(max(left, 0) + TIE))
     return ExplainResult(
         log_p_evidence=log_p_evidence,
         explanations=explanations,
-        proved=inquiry.proved,
-        upper_bound=None if inquiry.proved or inquiry.bound == math.inf else inquiry.bound,
-        evaluations=inquiry.evaluations,
+        proved=run.proved,
+        upper_bound=None if run.proved or run.bound == math.inf else run.bound,
+        evaluations=run.evaluations,
     )

@@ -5,17 +5,21 @@ depends neither on the clock nor on the number of workers.
 """
 
 import math
-from collections.abc import Sequence
-
-import numpy as np
 
 from bnfarm.errors import TooLargeError
-from bnfarm.inference.explanations.frontier import Branch, Frontier
-from bnfarm.jobs.explain.inquiry import Inquiry
-from bnfarm.jobs.explain.messages import Effort, Request, Shape, Share
+from bnfarm.inference.explanations.frontier import Branch, Branches, Frontier
+from bnfarm.jobs.explain.messages import (
+    EVALUATION_WORK,
+    MINI_BUCKET_BOUND,
+    SEARCH_BRANCHES,
+    TRY_TREE,
+    Explored,
+    TreeSearch,
+    TreeShape,
+)
+from bnfarm.jobs.explain.run import ExplainRun
 from bnfarm.jobs.explain.spec import DEFAULT_EVALUATIONS
 from bnfarm.jobs.loop import Progress
-from bnfarm.jobs.tasks import Answer, Batch
 
 AUTO_WORK = 4 * 10**10
 
@@ -26,28 +30,28 @@ _CELLS_PER_SOFT_LIMIT = 8
 _MOST_CELLS = 2**28
 _HYBRID_AFTER_WORK = 5 * 10**9
 _EVALUATIONS_WITHOUT_PROOF = 50_000
-_HANDS, _BRANCHES_PER_HAND, _MOST_DEALT_BYTES = 16, 64, 2**19
+_TASKS, _BRANCHES_PER_TASK, _MOST_DEALT_BYTES = 16, 64, 2**19
 _MOST_FRONTIER_BYTES, _BRANCH_OVERHEAD_BYTES = 2**26, 200
 
 
-def _can_tighten(last: Effort, soft_limit: int) -> bool:
+def _can_tighten(last: Explored, soft_limit: int) -> bool:
     return not last.exact and max(last.cells, soft_limit) * _GROWTH <= _MOST_CELLS
 
 
 class Proof:
-    def __init__(self, inquiry: Inquiry) -> None:
-        self._inquiry, spec = inquiry, inquiry.spec
+    def __init__(self, run: ExplainRun) -> None:
+        self._run, spec = run, run.spec
         self._limit = AUTO_WORK if spec.search == "auto" and spec.time is None else None
         self._work = 0
-        self._shape: Shape | None = None
+        self._shape: TreeShape | None = None
         """Of the tree that has left the lowest bound."""
         self._frontier = Frontier()
         self._asked_hybrid = False
 
     def run(self) -> None:
-        memory = self._inquiry.spec.memory
-        effort = self._try([Shape(_FIRST_SOFT_LIMIT, False, memory)])
-        effort = effort or self._try([Shape(0, False, memory)])
+        memory = self._run.spec.memory
+        effort = self._try([TreeShape(_FIRST_SOFT_LIMIT, False, memory)])
+        effort = effort or self._try([TreeShape(0, False, memory)])
         if effort is None:
             self._do_without()
             return
@@ -55,81 +59,81 @@ class Proof:
         while effort and _can_tighten(effort, soft_limit) and self._go_on():
             soft_limit = max(soft_limit * _GROWTH, effort.cells // _CELLS_PER_SOFT_LIMIT)
             # Two threads of one process may build both at once.
-            effort = self._try([Shape(soft_limit, order, memory // 2) for order in (False, True)])
+            effort = self._try(
+                [TreeShape(soft_limit, order, memory // 2) for order in (False, True)]
+            )
         while self._go_on():
             self._branch()
 
     def _go_on(self) -> bool:
-        inquiry = self._inquiry
+        run = self._run
         if self._work > _HYBRID_AFTER_WORK and not self._asked_hybrid and not self._over():
             # Its finds raise the floor, and stand if the proof is not finished.
             self._asked_hybrid = True
             if evaluations := self._affordable(DEFAULT_EVALUATIONS):
-                inquiry.search("hybrid", evaluations)
-        inquiry.runner.report(self._progress())
+                run.search("hybrid", evaluations)
+        run.runner.report(self._progress())
         return not self._over()
 
     def _affordable(self, most: int) -> int:
         """Evaluations for the hybrid: none if the evaluator does not fit in memory."""
-        cost = self._inquiry.number("cost")
-        if cost == math.inf:
+        cost = self._run.runner.run_one(EVALUATION_WORK, None, None)
+        if cost is None:
             return 0
-        return self._inquiry.spec.evaluations or min(most, math.ceil(AUTO_WORK / cost))
+        return self._run.spec.evaluations or min(most, math.ceil(AUTO_WORK / cost))
 
     def _over(self) -> bool:
         spent = self._limit is not None and self._work >= self._limit
-        return self._inquiry.proved or spent or self._inquiry.runner.stopping()
+        return self._run.proved or spent or self._run.runner.stopping()
 
     def _progress(self) -> Progress:
-        return Progress("proof", self._inquiry.evaluations, None, self._inquiry.best.top)
+        return Progress("proof", self._run.evaluations, None, self._run.best.top)
 
-    def _run(self, operation: str, rows: Sequence[tuple[int, ...]], request: Request) -> Answer:
-        batch = Batch(operation, np.array(rows, dtype=np.int64), request.to_bytes())
-        return self._inquiry.runner.answer_some(batch, self._progress(), per_row=0)
+    def _take(self, explored: Explored) -> list[Branch]:
+        self._run.best.offer(*explored.found)
+        self._run.evaluations += explored.nodes
+        self._work += explored.work
+        return explored.left.unpacked()
 
-    def _try(self, shapes: list[Shape]) -> Effort | None:
-        """Search each tree for a while. Returns the effort of the last that fits in memory."""
-        inquiry, effort = self._inquiry, None
-        answer = self._run("try", shapes, Request(inquiry.best.floor))
-        for shape, bound, record in zip(shapes, answer.values, answer.records, strict=False):
-            if bound < math.inf:
-                report = inquiry.take(record)
-                effort = report.effort
-                self._work += effort.work
-                if self._shape is None or effort.exact or bound <= self._frontier.bound:
-                    self._shape, self._frontier = shape, Frontier(report.branches)
-                inquiry.bound = min(inquiry.bound, float(bound))
-        return effort
+    def _try(self, shapes: list[TreeShape]) -> Explored | None:
+        """Search each tree for a while. Returns the reply of the last that fits in memory."""
+        run, last = self._run, None
+        replies = run.runner.run_some(TRY_TREE, shapes, run.best.floor, self._progress(), per_row=0)
+        for shape, explored in zip(shapes, replies, strict=False):
+            if explored is not None:
+                last, frontier = explored, Frontier(self._take(explored))
+                if self._shape is None or explored.exact or frontier.bound <= self._frontier.bound:
+                    self._shape, self._frontier = shape, frontier
+                run.bound = min(run.bound, frontier.bound)
+        return last
 
     def _branch(self) -> None:
         """One round: the best branches are dealt out, and what is left of them comes back."""
-        inquiry, frontier = self._inquiry, self._frontier
+        run, frontier = self._run, self._frontier
         assert self._shape is not None
-        branch_bytes = 2 * len(inquiry.query.over)
-        most = max(_HANDS, min(_HANDS * _BRANCHES_PER_HAND, _MOST_DEALT_BYTES // branch_bytes))
+        branch_bytes = 2 * len(run.query.over)
+        most = max(_TASKS, min(_TASKS * _BRANCHES_PER_TASK, _MOST_DEALT_BYTES // branch_bytes))
         held_bytes = len(frontier.branches) * (branch_bytes + _BRANCH_OVERHEAD_BYTES)
         split = held_bytes < _MOST_FRONTIER_BYTES
         dealt: list[Branch] = []
-        while frontier.bound > inquiry.best.floor and len(dealt) < most:
+        while frontier.bound > run.best.floor and len(dealt) < most:
             dealt.append(frontier.pop())
-        hands = min(_HANDS, len(dealt))
-        rows = [(*self._shape, *Share(hand, hands, split)) for hand in range(hands)]
-        answer = self._run("branch", rows, Request(inquiry.best.floor, dealt))
-        for record in answer.records:
-            report = inquiry.take(record)
-            self._work += report.effort.work
-            frontier.add(report.branches, inquiry.best.floor)
-        for unplayed in range(len(answer.records), hands):
-            frontier.add(dealt[unplayed::hands], inquiry.best.floor)
-        inquiry.bound = min(inquiry.bound, frontier.bound)
+        shares = [dealt[task::_TASKS] for task in range(min(_TASKS, len(dealt)))]
+        search = TreeSearch(self._shape, run.best.floor, split)
+        requests, progress = map(Branches.of, shares), self._progress()
+        replies = run.runner.run_some(SEARCH_BRANCHES, requests, search, progress, per_row=0)
+        for left in (*map(self._take, replies), *shares[len(replies) :]):
+            frontier.add(left, run.best.floor)
+        run.bound = min(run.bound, frontier.bound)
 
     def _do_without(self) -> None:
-        inquiry = self._inquiry
-        if inquiry.spec.search == "exact":
+        run = self._run
+        if run.spec.search == "exact":
             raise TooLargeError(
-                f"a proof needs more than the limit of {inquiry.spec.memory:,} MB of tables",
+                f"a proof needs more than the limit of {run.spec.memory:,} MB of tables",
                 "Raise the memory option, or use the search auto for the best that can be found.",
             )
         # With no evaluator there is no answer at all, and one evaluation raises its error.
-        inquiry.search("hybrid", self._affordable(_EVALUATIONS_WITHOUT_PROOF) or 1)
-        inquiry.bound = min(inquiry.bound, inquiry.number("bound"))
+        run.search("hybrid", self._affordable(_EVALUATIONS_WITHOUT_PROOF) or 1)
+        if (bound := run.runner.run_one(MINI_BUCKET_BOUND, None, None)) is not None:
+            run.bound = min(run.bound, bound)

@@ -11,7 +11,7 @@ import numpy as np
 
 from bnfarm.arrays import Floats
 from bnfarm.errors import TooLargeError
-from bnfarm.inference.flat import Estimate, split_tables
+from bnfarm.inference.factors import Estimate, split_tables
 from bnfarm.jobs.learn.messages import (
     COUNT_IMPUTED,
     EM_ROUND,

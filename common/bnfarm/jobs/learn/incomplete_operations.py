@@ -7,7 +7,7 @@ import numpy as np
 
 from bnfarm.arrays import Floats
 from bnfarm.errors import TooLargeError
-from bnfarm.inference.flat import Estimate, joined_tables
+from bnfarm.inference.factors import Estimate, joined_tables
 from bnfarm.inference.missing import complete, expected_counts
 from bnfarm.jobs.learn.messages import (
     COUNT_IMPUTED,

@@ -3,7 +3,7 @@
 from typing import NamedTuple, TypeAlias
 
 from bnfarm.arrays import Floats, Genes
-from bnfarm.inference.flat import Estimate
+from bnfarm.inference.factors import Estimate
 from bnfarm.jobs.operation import FitnessOperation, Operation
 from bnfarm.learning.exact import Families
 from bnfarm.model.graph import Graph

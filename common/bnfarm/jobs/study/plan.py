@@ -20,6 +20,7 @@ from bnfarm.jobs.study.spec import (
     StudySpec,
     Unit,
 )
+from bnfarm.portable import exp
 
 _MOST_POINTS_IN_A_BATCH = 2**18
 _PERCENT_DECIMALS = 8
@@ -62,7 +63,7 @@ class _Tally:
         self._curve_sum: Floats = np.zeros(())
 
     def add(self, log_curve: Floats) -> None:
-        curve = np.exp(log_curve - self._log_unit)
+        curve = exp(log_curve - self._log_unit)
         if self._unit == "% of exact":
             # A proof and a run add up the same logarithms in different orders.
             curve = curve.round(_PERCENT_DECIMALS)

@@ -4,7 +4,7 @@ import numpy as np
 
 from bnfarm.arrays import Floats
 from bnfarm.inference.ais import adaptive_proposals
-from bnfarm.inference.flat import flatten
+from bnfarm.inference.factors import Factors
 from bnfarm.inference.importance import Sampler
 from bnfarm.learning.fitness.base import InferenceFitness
 from bnfarm.model.graph import Graph
@@ -18,7 +18,7 @@ _MOST_CELLS = 2**19
 
 class AisFitness(InferenceFitness):
     def infer(self, graph: Graph, tables: list[Floats]) -> tuple[Floats, bool]:
-        network, seed = flatten(graph, self.training.arities, tables), self.seed_for(graph)
+        network, seed = Factors.of_graph(graph, self.training.arities, tables), self.seed_for(graph)
         together = max(_MOST_CELLS // len(network.values), 1)
         posteriors = []
         for first in range(0, len(self.cases), together):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from bnfarm.arrays import Floats, Genes, Ints
-from bnfarm.model.domain import Evidence
+from bnfarm.model.evidence import Evidence
 from bnfarm.model.network import Network
 from bnfarm.search.base import Search
 

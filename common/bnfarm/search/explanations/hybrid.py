@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bnfarm.arrays import Bools, Floats, Genes, Ints
+from bnfarm.portable import power
 from bnfarm.search.explanations.base import ExplanationSettings
 from bnfarm.search.explanations.evolution import Evolution
 from bnfarm.search.explanations.hybrid_model import NetworkModel
@@ -76,7 +77,7 @@ class Hybrid(Evolution):
 
     def _copies(self, count: int) -> _Children:
         place = self.rng.random(count)
-        place[::2] **= _GREED
+        place[::2] = power(place[::2], _GREED)
         parents = (place * len(self.members)).astype(np.int64)
         return _Children(parents, self.members[parents])
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from bnfarm.arrays import Floats, Genes, Ints
 from bnfarm.inference.sampling import sample_codes
-from bnfarm.model.domain import Evidence
 from bnfarm.model.graph import Graph, ancestors
+from bnfarm.portable import exp, log
 from bnfarm.search.explanations.base import ExplanationSettings
 
 _NEAREST = 24
@@ -30,10 +30,10 @@ class NetworkModel:
 
     def __init__(self, settings: ExplanationSettings, rng: np.random.Generator) -> None:
         network, self._rng = settings.network, rng
-        relevant = set(ancestors(network.graph, [*settings.evidence, *settings.over]))
+        relevant = set(ancestors(network.graph, [*settings.evidence.variables, *settings.over]))
         kept = [variable for variable in network.order if variable in relevant]
         index = {variable: place for place, variable in enumerate(kept)}
-        evidence = {index[variable]: state for variable, state in settings.evidence.items()}
+        evidence = {index[variable]: state for variable, state in settings.evidence.states.items()}
         self._graph = tuple(tuple(index[parent] for parent in network.graph[v]) for v in kept)
         self._arities = network.arities[kept]
         self._over = [index[variable] for variable in settings.over]
@@ -89,7 +89,7 @@ class _Beliefs:
     """Loopy belief propagation between variables and tables, which are listed parents first."""
 
     def __init__(
-        self, graph: Graph, tables: Sequence[Floats], evidence: Evidence, maximise: bool
+        self, graph: Graph, tables: Sequence[Floats], evidence: dict[int, int], maximise: bool
     ) -> None:
         self._graph, self._tables, self._evidence = graph, tables, evidence
         self._fold = np.maximum if maximise else np.add
@@ -122,7 +122,7 @@ class _Beliefs:
     def _heard(self, child: int, axis: int) -> Floats:
         """What all other tables say of the variable on one axis of this one."""
         logs = self._logs[self._variable(child, axis)] - self._sent[child][axis]
-        heard: Floats = np.exp(logs - logs.max()) + _FAINT
+        heard: Floats = exp(logs - logs.max()) + _FAINT
         return heard
 
     def _send(self, child: int, axes: Sequence[int]) -> None:
@@ -133,6 +133,6 @@ class _Beliefs:
         for axis in axes:
             others = tuple(other for other in every if other != axis)
             message = self._fold.reduce(joint, others) / heard[axis]
-            message = np.log(message / (message.max() or 1) + _FAINT)
+            message = log(message / (message.max() or 1) + _FAINT)
             self._logs[self._variable(child, axis)] += message - self._sent[child][axis]
             self._sent[child][axis] = message

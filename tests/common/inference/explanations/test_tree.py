@@ -5,13 +5,26 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bnfarm.inference.elimination import eliminate
 from bnfarm.inference.explanations import totals
 from bnfarm.inference.explanations.frontier import Frontier
 from bnfarm.inference.explanations.query import Query
 from bnfarm.inference.explanations.tree import Tree
+from bnfarm.inference.simplify import enter, model_factors
 from bnfarm.k_best import KBest
 from bnfarm.model.network import Network, Node
 from tests.explaining import cases
+
+
+def simplified(query):
+    return enter(model_factors(query.network, query.variables), query.evidence, query.network)
+
+
+def tree_of(query, soft_limit, large_first):
+    model = simplified(query)
+    scopes, arities = model.factors.scopes, model.factors.arities
+    order = eliminate(scopes, arities, last=query.over, soft_limit=soft_limit)
+    return Tree(model, query.over, order, 1, large_first)
 
 
 @settings(max_examples=200)
@@ -26,7 +39,7 @@ from tests.explaining import cases
 def test_a_search_cut_into_any_slices_equals_brute_force(
     case, k, soft_limit, large_first, budget, split
 ):
-    tree = Tree(Query.named(*case[:3]), soft_limit, large_first, memory=1)
+    tree = tree_of(Query.named(*case[:3]), soft_limit, large_first)
     frontier, best, ranked = Frontier([tree.root]), KBest(k, len(case.over)), case.ranked()
     if tree.exact:
         assert frontier.bound == pytest.approx(ranked[0])
@@ -44,7 +57,7 @@ def test_one_hidden_cause_of_many_variables_costs_work_in_proportion():
         table = [[0.9, 0.1], [0.3, 0.7]]
         signs = [Node(f"S{i}", ["a", "b"], table, ["Cause"]) for i in range(children)]
         network = Network([Node("Cause", ["a", "b"], [0.4, 0.6]), *signs])
-        return Tree(Query.named(network, {}, network.variables[1:]), 0, False, memory=1)
+        return tree_of(Query.named(network, {}, network.variables[1:]), 0, False)
 
     small, large, best = tree(100), tree(1000), KBest(1, 1000)
     assert large.path_work < 11 * small.path_work
@@ -55,5 +68,7 @@ def test_one_hidden_cause_of_many_variables_costs_work_in_proportion():
 @given(cases, st.sampled_from([0, 100]))
 def test_the_mini_bucket_bound_is_never_below_the_best(case, work):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(totals, "_MOST_MINI_BUCKET_WORK", work)
-        assert totals.mini_bucket_bound(Query.named(*case[:3]), 1) > case.ranked()[0] - 1e-9
+        patch.setattr(totals, "_MOST_MINI_BUCKET_CELLS", work)
+        query = Query.named(*case[:3])
+        bound = totals.mini_bucket_bound(simplified(query).factors, query.over, 1)
+    assert bound > case.ranked()[0] - 1e-9

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bnfarm.errors import TooLargeError
+from bnfarm.model.evidence import Evidence
 from bnfarm.model.network import Network, Node
 from bnfarm.search.explanations import SEARCHES
 from bnfarm.search.explanations.base import ExplanationSettings
@@ -18,7 +19,9 @@ from bnfarm.search.explanations.urns import urn_model
 
 def setting(arities, population):
     nodes = (Node(f"V{v}", list(map(str, range(n))), [1 / n] * n) for v, n in enumerate(arities))
-    return ExplanationSettings(Network(nodes), {}, tuple(range(len(arities))), 1, 0, population)
+    return ExplanationSettings(
+        Network(nodes), Evidence(), tuple(range(len(arities))), 1, 0, population
+    )
 
 
 class Scripted(Eda):

@@ -4,6 +4,7 @@ tells which member of the first generation it came from."""
 import numpy as np
 import pytest
 
+from bnfarm.model.evidence import Evidence
 from bnfarm.model.network import Network, Node
 from bnfarm.search.explanations.base import ExplanationSettings
 from bnfarm.search.explanations.blanket_ga import BlanketGa
@@ -25,7 +26,7 @@ def first_children(search):
 
 
 def modga(population, seed=0):
-    return ModGa(ExplanationSettings(LOOSE, {}, tuple(range(12)), 1, seed, population))
+    return ModGa(ExplanationSettings(LOOSE, Evidence(), tuple(range(12)), 1, seed, population))
 
 
 def test_modga_breeds_35_in_100_by_two_point_crossover_and_15_by_mutation():
@@ -89,7 +90,7 @@ def test_blanket_ga_exchanges_a_blanket_and_mutates_one_gene(radius, blankets):
     splits, mutated = set(), 0
     for seed in range(60):
         setting = ExplanationSettings(
-            network, {}, tuple(network.indices(genes)), 1, seed, 8, radius
+            network, Evidence(), tuple(network.indices(genes)), 1, seed, 8, radius
         )
         sources = first_children(BlanketGa(setting))
         assert (sources < 0).sum(axis=1).max() <= 1

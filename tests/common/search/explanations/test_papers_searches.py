@@ -9,6 +9,7 @@ import pytest
 from bnfarm.jobs.explain.messages import EVALUATE
 from bnfarm.jobs.loop import InlineExecutor, Runner
 from bnfarm.jobs.tasks import Answer
+from bnfarm.model.evidence import Evidence
 from bnfarm.model.network import Network, Node
 from bnfarm.search.explanations import SEARCHES
 from bnfarm.search.explanations.base import ExplanationSettings
@@ -31,7 +32,7 @@ def chain(arities):
 def run(name, arities, fitness, budget=None, population=None, seed=0, k=5):
     """The search, and every row that it had evaluated."""
     setting = ExplanationSettings(
-        chain(arities), {}, tuple(range(len(arities))), k, seed, population
+        chain(arities), Evidence(), tuple(range(len(arities))), k, seed, population
     )
     search, asked = SEARCHES[name](setting), []
 

@@ -1,0 +1,23 @@
+"""Functions of arrays that give the same bits on every processor.
+
+NumPy's own exp, log and power use other algorithms where there is AVX-512.
+"""
+
+import math
+
+import numpy as np
+
+from bnfarm.arrays import Floats
+
+
+def exp(values: Floats) -> Floats:
+    return np.reshape(list(map(math.exp, values.ravel().tolist())), values.shape)
+
+
+def log(values: Floats) -> Floats:
+    """Of positive values."""
+    return np.reshape(list(map(math.log, values.ravel().tolist())), values.shape)
+
+
+def power(values: Floats, exponent: int) -> Floats:
+    return math.prod([values] * exponent, start=np.ones_like(values))
