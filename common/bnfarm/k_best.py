@@ -12,6 +12,8 @@ TIE = 1e-9
 # Offers wait until the list is read or they fill half a megabyte. Most are beaten by then, and
 # never cost a step in Python.
 _MOST_WAITING_GENES = 2**18
+# So few rows cost less one by one than the calls to NumPy that would sift them.
+_FEW = 16
 
 
 class KBest:
@@ -48,7 +50,11 @@ class KBest:
 
     def offer(self, genes: Genes, values: Floats) -> None:
         """Both are copied, so the caller may reuse them."""
-        if len(values):
+        if len(values) <= _FEW and not self._waiting:
+            for row, value in sorted(enumerate(values.tolist()), key=lambda pair: -pair[1]):
+                if value > self._floor:
+                    self._admit(genes[row].tobytes(), value)
+        elif len(values):
             self._waiting.append((genes.copy(), values.copy()))
             self._waiting_genes += genes.size
         if self._waiting_genes > _MOST_WAITING_GENES:

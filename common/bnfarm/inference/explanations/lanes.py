@@ -87,29 +87,29 @@ def evaluate_lanes(
 
 
 @borrowing_kernel
-def _shift(code: Code, step: Any, number: int, lanes: Lanes, count: int) -> None:
-    """Find how far each lane's genes move one operand."""
-    operand, shifts = code.operands[step.first_operand + number], lanes.shifts
+def _shift(code: Code, operand: Any, genes: Array, shifts: Array, count: int) -> None:
+    """Find how far each lane's genes move an operand."""
     for lane in range(count):
-        shifts[number, lane] = 0
+        shifts[lane] = 0
     for entry in range(operand.first_fixed, operand.end_fixed):
         gene, stride = code.fixed[entry].gene, np.uint32(code.fixed[entry].stride)
         for lane in range(count):
-            shifts[number, lane] += lanes.genes[gene, lane] * stride
+            shifts[lane] += genes[gene, lane] * stride
 
 
 @borrowing_kernel
 def _add_logs(code: Code, step: Any, logs: Floats, lanes: Lanes, count: int) -> None:
     """Leave the logarithm of the step's product in the last row."""
-    rows, total = lanes.rows, len(lanes.rows) - 1
+    rows, total, shifts = lanes.rows, len(lanes.rows) - 1, lanes.shifts[0]
     for lane in range(count):
         rows[total, lane] = 0.0
     for number in range(step.operands):
-        offset = code.operands[step.first_operand + number].offset
+        operand = code.operands[step.first_operand + number]
+        offset = operand.offset
         if offset < len(logs):
-            _shift(code, step, number, lanes, count)
+            _shift(code, operand, lanes.genes, shifts, count)
             for lane in range(count):
-                rows[total, lane] += logs[np.uint64(offset) + lanes.shifts[number, lane]]
+                rows[total, lane] += logs[np.uint64(offset) + shifts[lane]]
         else:
             for lane in range(count):
                 value = rows[offset - len(logs), lane]
@@ -123,7 +123,7 @@ def _run_step(code: Code, step: Any, plain: Floats, lanes: Lanes, count: int) ->
         operand = code.operands[step.first_operand + number]
         places[number] = operand.offset
         if operand.end_fixed > operand.first_fixed:
-            _shift(code, step, number, lanes, count)
+            _shift(code, operand, lanes.genes, lanes.shifts[number], count)
 
     for target in range(step.target - len(plain), step.target - len(plain) + step.cells):
         for lane in range(count):
