@@ -13,7 +13,7 @@ TIE = 1e-9
 # never cost a step in Python.
 _MOST_WAITING_GENES = 2**18
 # So few rows cost less one by one than the calls to NumPy that would sift them.
-_FEW = 16
+_FEW = 32
 
 
 class KBest:

@@ -57,8 +57,9 @@ class Factors(NamedTuple):
         sizes = arities[members]
         # Multiplying from each axis to the end of its table gives the cells that the axis spans.
         ranges = np.empty((len(members), 2), dtype=np.int64)
-        ranges[:, 0], ranges[:, 1] = np.arange(len(members)), starts[1:].repeat(np.diff(starts))
-        spans = np.multiply.reduceat(np.append(sizes, 1), ranges.ravel())[::2]
+        ranges[:, 0] = np.arange(len(members))
+        ranges[:, 1] = starts[1:].repeat(starts[1:] - starts[:-1])
+        spans = np.multiply.reduceat(np.concatenate((sizes, (1,))), ranges.ravel())[::2]
         cells = spans[starts[:-1]]
         if cells.sum() != len(values):
             raise ValueError("the tables do not fit their variables")

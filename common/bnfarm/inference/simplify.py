@@ -38,7 +38,7 @@ class Simplified:
     @cached_property
     def first_states(self) -> Ints:
         """Where each variable's entries begin in `states`, and where the last end."""
-        return np.append(0, self.factors.arities.cumsum())
+        return np.concatenate(((0,), self.factors.arities.cumsum()))
 
     @cached_property
     def owners(self) -> Ints:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bnfarm.arrays import Array, Bools, Floats, Genes, Ints
+from bnfarm.arrays import Array, Floats, Genes, Ints
 from bnfarm.inference.explanations.odometer import Odometer, advance
 from bnfarm.inference.explanations.program import Code
 from bnfarm.kernel import borrowing_kernel, kernel
@@ -30,19 +30,9 @@ class Lanes(NamedTuple):
     """For each operand, how far its fixed variables move it."""
     rows: Floats
     """The cells that the steps write, which follow the shared ones; then the spare rows."""
-    nonzero: Bools
-    """For each of those cells, whether it is above zero in any lane."""
+    nonzero: Ints
+    """For each of those cells, 1 if it is above zero in any lane."""
     odometer: Odometer
-
-    @staticmethod
-    def of(count: int, genes: int, cells: int, widest: int) -> "Lanes":
-        return Lanes(
-            np.empty((genes, count), dtype=np.uint16),
-            np.empty((widest, count), dtype=np.uint32),
-            np.empty((cells + _SPARE_ROWS, count)),
-            np.empty(cells, dtype=np.bool_),
-            Odometer.of_width(widest),
-        )
 
 
 @kernel
@@ -59,31 +49,50 @@ def evaluate_lanes(
     plain: Floats,
     arities: Ints,
     chromosomes: Genes,
-    lanes: Lanes,
+    width: int,
+    cells: int,
+    widest: int,
     result: Floats,
 ) -> tuple[bool, int]:
     """Returns whether all states were in range, and how many results are NaN.
 
-    `logs` and `plain` both hold the shared cells. The last step has no axes.
+    `logs` and `plain` both hold the shared cells, and each of `width` lanes has `cells` more. The
+    last step has no axes.
     """
-    unsure, width, last = 0, lanes.rows.shape[1], len(code.steps) - 1
+    lanes = Lanes(
+        np.empty((len(arities), width), np.uint16),
+        np.empty((widest, width), np.uint32),
+        np.empty((cells + _SPARE_ROWS, width)),
+        np.empty(cells, np.int64),
+        Odometer(np.empty(widest, np.int64), np.empty(widest, np.int64)),
+    )
+    for axis in range(widest):
+        lanes.odometer.states[axis] = 0
+    unsure, last, totals = 0, len(code.steps) - 1, lanes.rows[-1]
     for first in range(0, len(chromosomes), width):
         count = width if first + width <= len(chromosomes) else len(chromosomes) - first
-        for gene in range(len(arities)):
-            for lane in range(count):
-                lanes.genes[gene, lane] = chromosomes[np.uint64(first + lane), gene]
-            stray, arity = False, np.uint16(arities[gene])
-            for lane in range(count):
-                stray |= lanes.genes[gene, lane] >= arity
-            if stray:
-                return False, unsure
+        if not _load(chromosomes, first, arities, lanes.genes, count):
+            return False, unsure
         for number in range(last):
             _run_step(code, code.steps[number], plain, lanes, count)
         _add_logs(code, code.steps[last], logs, lanes, count)
         for lane in range(count):
-            result[first + lane] = lanes.rows[-1, lane]
-            unsure += math.isnan(lanes.rows[-1, lane])
+            result[np.uint64(first + lane)] = totals[lane]
+            unsure += math.isnan(totals[lane])
     return True, unsure
+
+
+@borrowing_kernel
+def _load(chromosomes: Genes, first: int, arities: Ints, genes: Array, count: int) -> bool:
+    """Give each lane a chromosome. Returns whether all their states are in range."""
+    stray = False
+    for gene in range(len(arities)):
+        states, arity = genes[gene], np.uint16(arities[gene])
+        for lane in range(count):
+            states[lane] = chromosomes[np.uint64(first + lane), gene]
+        for lane in range(count):
+            stray |= states[lane] >= arity
+    return not stray
 
 
 @borrowing_kernel
@@ -100,20 +109,20 @@ def _shift(code: Code, operand: Any, genes: Array, shifts: Array, count: int) ->
 @borrowing_kernel
 def _add_logs(code: Code, step: Any, logs: Floats, lanes: Lanes, count: int) -> None:
     """Leave the logarithm of the step's product in the last row."""
-    rows, total, shifts = lanes.rows, len(lanes.rows) - 1, lanes.shifts[0]
+    rows, totals, shifts = lanes.rows, lanes.rows[-1], lanes.shifts[0]
     for lane in range(count):
-        rows[total, lane] = 0.0
+        totals[lane] = 0.0
     for number in range(step.operands):
         operand = code.operands[step.first_operand + number]
         offset = operand.offset
         if offset < len(logs):
             _shift(code, operand, lanes.genes, shifts, count)
             for lane in range(count):
-                rows[total, lane] += logs[np.uint64(offset) + shifts[lane]]
+                totals[lane] += logs[np.uint64(offset) + shifts[lane]]
         else:
             for lane in range(count):
                 value = rows[offset - len(logs), lane]
-                rows[total, lane] += np.nan if 0 < value < _TRUSTED else math.log(value)
+                totals[lane] += np.nan if 0 < value < _TRUSTED else math.log(value)
 
 
 @borrowing_kernel
@@ -134,16 +143,16 @@ def _run_step(code: Code, step: Any, plain: Floats, lanes: Lanes, count: int) ->
             for number in range(step.operands):
                 operand = code.operands[step.first_operand + number]
                 if places[number] >= len(plain):
-                    needed &= lanes.nonzero[places[number] - len(plain)]
+                    needed &= lanes.nonzero[places[number] - len(plain)] > 0
                 elif operand.end_fixed == operand.first_fixed:
                     needed &= plain[places[number]] > 0
             if needed:
                 _add_term(code, step, target, plain, lanes, count)
             advance(lanes.odometer, code, step, step.axes)
-        lanes.nonzero[target] = False
+        lanes.nonzero[target] = 0
         for lane in range(count):
             if rows[target, lane] > 0:
-                lanes.nonzero[target] = True
+                lanes.nonzero[target] = 1
                 break
 
 

@@ -2,8 +2,6 @@
 
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from bnfarm.arrays import Ints
 from bnfarm.inference.explanations.program import Code
 from bnfarm.kernel import borrowing_kernel
@@ -14,10 +12,6 @@ class Odometer(NamedTuple):
     """Of each axis."""
     places: Ints
     """The present cell of each operand, in the flat array."""
-
-    @staticmethod
-    def of_width(widest: int) -> "Odometer":
-        return Odometer(np.zeros(widest, dtype=np.int64), np.empty(widest, dtype=np.int64))
 
 
 @borrowing_kernel

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from bnfarm.arrays import Floats, Genes
 from bnfarm.errors import InputError
 from bnfarm.inference.explanations import DEFAULT_MEMORY
-from bnfarm.inference.explanations.lanes import Lanes, evaluate_lanes, exponentials
+from bnfarm.inference.explanations.lanes import evaluate_lanes, exponentials
 from bnfarm.inference.explanations.program import (
     CELLS_PER_MEGABYTE,
     Buckets,
@@ -79,10 +79,9 @@ class ExplanationProblem:
         """ln p(x, e) for each row x; -inf where it is impossible."""
         rows = self._rows(configurations)
         result = np.empty(len(rows))
-        count, cells = max(1, min(self._lanes, len(rows))), self._size - len(self._logs)
-        lanes = Lanes.of(count, len(self._arities), cells, self._widest)
+        room = max(1, min(self._lanes, len(rows))), self._size - len(self._logs), self._widest
         in_range, unsure = evaluate_lanes(
-            self._code, self._logs, self._plain, self._arities, rows, lanes, result
+            self._code, self._logs, self._plain, self._arities, rows, *room, result
         )
         if not in_range:
             raise self._stray_state(rows)

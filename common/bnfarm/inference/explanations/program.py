@@ -7,7 +7,7 @@ read from a gene of the chromosome when the step runs.
 
 import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from itertools import product
+from itertools import product, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -109,7 +109,7 @@ class Program:
         return Program(factors.arities.tolist(), size + 1), [*inputs, Factor(size, {})]
 
     def cells(self, variables: Iterable[int]) -> int:
-        return math.prod([self.arities[variable] for variable in variables])
+        return math.prod(map(self.arities.__getitem__, variables))
 
     def axes(self, factors: Iterable[Factor]) -> list[int]:
         return [variable for variable in scope_of(factors) if variable not in self.genes]
@@ -118,7 +118,7 @@ class Program:
         self, factors: Sequence[Factor], out: Collection[int] = (), maximise: bool = False
     ) -> Factor:
         """The product of `factors`, with the variables in `out` summed or maximised out."""
-        kept = [variable for variable in self.axes(factors) if variable not in out]
+        kept = [v for v in scope_of(factors) if v not in self.genes and v not in out]
         strides, cells = {}, 1
         for variable in reversed(kept):
             strides[variable] = cells
@@ -161,13 +161,13 @@ class Program:
         genes, fixed = self.genes, self._fixed
         ranges = len(self._axis_sizes), len(axes), len(self._operands), len(factors)
         self._steps.append((target, cells, folded, maximise, *ranges))
-        self._axis_sizes += [self.arities[variable] for variable in axes]
+        self._axis_sizes += map(self.arities.__getitem__, axes)
         for offset, strides, power in factors:
             first_fixed = len(fixed)
             if genes:
                 fixed += [(genes[v], stride) for v, stride in strides.items() if v in genes]
             self._operands.append((offset, power, len(self._strides), first_fixed, len(fixed)))
-            self._strides += [strides.get(variable, 0) for variable in axes]
+            self._strides += map(strides.get, axes, repeat(0))
 
 
 def _slice(factor: Factor, variables: list[int], states: tuple[int, ...]) -> Factor:
@@ -197,7 +197,7 @@ class Buckets:
     def add(self, factor: Factor) -> int | None:
         """Returns the variable that it was filed under."""
         last = len(self._position)
-        first = min([self._position.get(variable, last) for variable in factor.strides] or [last])
+        first = min(map(self._position.get, factor.strides, repeat(last)), default=last)
         self.of[self._order[first]].append(factor)
         return self._order[first]
 

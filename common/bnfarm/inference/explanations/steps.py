@@ -33,8 +33,8 @@ class Memory(NamedTuple):
     @staticmethod
     def of(shared: Floats, size: int, widest: int) -> "Memory":
         offsets = np.empty((widest, _BLOCK), dtype=np.int64)
-        own = np.empty(size - len(shared))
-        return Memory(shared, own, Odometer.of_width(widest), offsets, np.empty(_BLOCK))
+        odometer = Odometer(np.zeros(widest, dtype=np.int64), np.empty(widest, dtype=np.int64))
+        return Memory(shared, np.empty(size - len(shared)), odometer, offsets, np.empty(_BLOCK))
 
 
 def tabulate(factors: Factors, program: Program) -> Floats:

@@ -14,9 +14,9 @@ from bnfarm.inference.simplify import Simplified
 from bnfarm.k_best import KBest
 
 # The first leaves of a dive are its best, as a rule.
-_LEAVES_PER_DIVE = 8
+_LEAVES_PER_DIVE = 24
 # What Python costs, in table look-ups.
-_WORK_PER_DIVE, _WORK_PER_STEP = 10_000, 8_000
+_WORK_PER_DIVE, _WORK_PER_STEP = 30_000, 10_000
 # Short dives find good leaves early. Long ones leave fewer branches, and repeat fewer paths.
 _DIVES_PER_LENGTH = 16
 
