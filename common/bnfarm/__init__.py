@@ -18,7 +18,7 @@ _NAMES_BY_MODULE = {
     "direct.query": "QueryResult",
     "direct.score": "ScoreResult",
     "errors": "BnfarmError FarmError InputError InputWarning JobFailedError TooLargeError",
-    "formats.networks": "read_network",
+    "formats.networks": "read_model read_network",
     "formats.tables": "to_pandas to_polars",
     "interop": "from_networkx from_pgmpy from_pyagrum to_networkx to_pgmpy to_pyagrum",
     "jobs.explain.spec": "ExplainResult",
@@ -27,6 +27,7 @@ _NAMES_BY_MODULE = {
     "jobs.study.spec": "StudyResult",
     "model.comparison": "Comparison",
     "model.dataset": "Dataset",
+    "model.markov": "MarkovModel",
     "model.network": "Network Node",
 }
 _HOMES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}

@@ -21,6 +21,7 @@ from bnfarm.errors import InputError as InputError
 from bnfarm.errors import InputWarning as InputWarning
 from bnfarm.errors import JobFailedError as JobFailedError
 from bnfarm.errors import TooLargeError as TooLargeError
+from bnfarm.formats.networks import read_model as read_model
 from bnfarm.formats.networks import read_network as read_network
 from bnfarm.formats.tables import to_pandas as to_pandas
 from bnfarm.formats.tables import to_polars as to_polars
@@ -36,6 +37,7 @@ from bnfarm.jobs.loop import Progress as Progress
 from bnfarm.jobs.study.spec import StudyResult as StudyResult
 from bnfarm.model.comparison import Comparison as Comparison
 from bnfarm.model.dataset import Dataset as Dataset
+from bnfarm.model.markov import MarkovModel as MarkovModel
 from bnfarm.model.network import Network as Network
 from bnfarm.model.network import Node as Node
 
@@ -43,7 +45,7 @@ __version__: str
 
 @overload
 def explain(
-    network: Network | str | PathLike[str],
+    network: Network | str | PathLike[str] | MarkovModel,
     evidence: Mapping[str, Any] | None = None,
     over: Sequence[str] | None = None,
     *,
@@ -89,7 +91,7 @@ def explain(
 
 @overload
 def explain(
-    network: Network | str | PathLike[str],
+    network: Network | str | PathLike[str] | MarkovModel,
     evidence: Mapping[str, Any] | None = None,
     over: Sequence[str] | None = None,
     *,
@@ -111,7 +113,7 @@ def explain(
 ) -> JobHandle: ...
 @overload
 def explain(
-    network: Network | str | PathLike[str],
+    network: Network | str | PathLike[str] | MarkovModel,
     evidence: Mapping[str, Any] | None = None,
     over: Sequence[str] | None = None,
     *,
@@ -329,7 +331,7 @@ def learn(
     workers: int | None = None,
 ) -> LearnResult | JobHandle: ...
 def query(
-    network: Network | str | PathLike[str],
+    network: Network | str | PathLike[str] | MarkovModel,
     evidence: Mapping[str, Any] | None = None,
     *,
     method: str = "ls",

@@ -10,8 +10,8 @@ from bnfarm.errors import JobFailedError
 from bnfarm.jobs.base import JobResult
 from bnfarm.jobs.job import Job
 from bnfarm.jobs.loop import Progress, run_job
-from bnfarm.jobs.operation import should_stop
 from bnfarm.jobs.tasks import Answer, Batch
+from bnfarm.stopping import should_stop
 from bnfarm.wire.limits import check_message_size
 from bnfarm.wire.status import CurvePoint, JobStatus
 from bnfarm_server.hub import Hub

@@ -14,8 +14,8 @@ from bnfarm.clock import work_clock
 from bnfarm.errors import InputError
 from bnfarm.executors.local import Timed, perform
 from bnfarm.jobs.job import Job
-from bnfarm.jobs.operation import stopping_when
 from bnfarm.jobs.tasks import Operations
+from bnfarm.stopping import stopping_when
 from bnfarm.wire import farm_pb2 as pb
 from bnfarm.wire.check import run_check
 from bnfarm.wire.codec import answer_message, read_block

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from bnfarm.api.keywords import keywords
 from bnfarm.client.placement import OnProgress, Placement
-from bnfarm.client.sources import Findings, NetworkSource, as_findings, explain_job
+from bnfarm.client.sources import Findings, ModelSource, as_findings, explain_job
 from bnfarm.errors import InputError
 from bnfarm.formats.files import PathLike
 from bnfarm.jobs.explain.spec import ExplainResult, ExplainSpec
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 @keywords(ExplainSpec, Placement)
 def explain(
-    network: NetworkSource,
+    network: ModelSource,
     evidence: Findings | None = None,
     over: Sequence[str] | None = None,
     *,

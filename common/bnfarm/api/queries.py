@@ -4,19 +4,26 @@ from typing import Any
 
 from bnfarm.api.keywords import keywords
 from bnfarm.client.placement import Cores
-from bnfarm.client.sources import Findings, NetworkSource, as_findings, as_network
+from bnfarm.client.sources import (
+    Findings,
+    ModelSource,
+    NetworkSource,
+    as_findings,
+    as_model,
+    as_network,
+)
 from bnfarm.direct.query import QueryResult, QuerySpec, run_query
 from bnfarm.direct.sample import SampleSpec
 from bnfarm.model.dataset import Dataset
 
 
 @keywords(QuerySpec, Cores)
-def query(network: NetworkSource, evidence: Findings | None = None, **options: Any) -> QueryResult:
+def query(network: ModelSource, evidence: Findings | None = None, **options: Any) -> QueryResult:
     """The posterior of every variable. Queries on one `Network` reuse its clique tree."""
     threads = Cores.take(options).threads
     spec = QuerySpec(evidence=as_findings(evidence), **options)
     spec.warn_of_unused()
-    return run_query(as_network(network), spec, threads)
+    return run_query(as_model(network), spec, threads)
 
 
 @keywords(SampleSpec)

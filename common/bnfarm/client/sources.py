@@ -12,6 +12,7 @@ from bnfarm.jobs.job import SPECS, Job
 from bnfarm.model.comparison import check_comparable, compare
 from bnfarm.model.dataset import Dataset
 from bnfarm.model.domain import Domain
+from bnfarm.model.markov import ONLY_QUESTIONS, MarkovModel, Model
 from bnfarm.model.network import Network
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from bnfarm.jobs.learn.spec import LearnResult
 
 NetworkSource = Network | str | os.PathLike[str]
+ModelSource = NetworkSource | MarkovModel
 DataSource = Any
 """A `Dataset`, a path, or a pandas or polars DataFrame."""
 Findings = Mapping[str, Any]
@@ -32,9 +34,11 @@ def as_findings(evidence: Findings | None) -> dict[str, str]:
     return {str(name): str(state) for name, state in evidence.items()}
 
 
-def as_network(source: NetworkSource) -> Network:
+def as_network(source: ModelSource) -> Network:
     if isinstance(source, Network):
         return source
+    if isinstance(source, MarkovModel):
+        raise InputError("this is a Markov model, which has no arcs", ONLY_QUESTIONS)
     if not isinstance(source, str | os.PathLike):
         raise InputError(
             f"a {type(source).__name__} is neither a network nor a path",
@@ -43,6 +47,12 @@ def as_network(source: NetworkSource) -> Network:
             else "Convert it with bnfarm.from_pgmpy, from_pyagrum or from_networkx.",
         )
     return networks.read_network(Path(source))
+
+
+def as_model(source: ModelSource) -> Model:
+    if isinstance(source, str | os.PathLike):
+        return networks.read_model(Path(source))
+    return source if isinstance(source, MarkovModel) else as_network(source)
 
 
 def as_dataset(source: DataSource, options: "TableOptions", like: Domain | None = None) -> Dataset:
@@ -81,7 +91,7 @@ def with_comparison(result: "LearnResult", reference: Network | None) -> "LearnR
     return result.model_copy(update={"comparison": compare(result.network, reference)})
 
 
-def explain_job(network: NetworkSource, options: dict[str, Any]) -> Job:
+def explain_job(network: ModelSource, options: dict[str, Any]) -> Job:
     spec = SPECS["explain"](**options)
     spec.warn_of_unused()
-    return Job(spec, Inputs((as_network(network),)))
+    return Job(spec, Inputs((as_model(network),)))

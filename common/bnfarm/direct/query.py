@@ -11,7 +11,7 @@ from bnfarm.errors import InputWarning
 from bnfarm.inference.posterior import Posterior
 from bnfarm.jobs.base import Stats, TimedResult
 from bnfarm.model.evidence import Evidence
-from bnfarm.model.network import Network
+from bnfarm.model.markov import Model
 from bnfarm.options import OneOf, OnlyWith, Options, Seed
 from bnfarm.registry import Registry
 from bnfarm.results import Report, ReportTable
@@ -19,7 +19,7 @@ from bnfarm.results import Report, ReportTable
 MAX_SAMPLES = 10**9
 _FEW_EFFECTIVE_SAMPLES = 100
 
-Method = Callable[[Network, Evidence, int, int, int], Posterior]
+Method = Callable[[Model, Evidence, int, int, int], Posterior]
 """Takes the network, the evidence, and the numbers of samples, the seed and the threads."""
 
 METHODS: Registry[Method] = Registry(
@@ -81,7 +81,7 @@ class QueryResult(TimedResult, frozen=True):
         ]
 
 
-def run_query(network: Network, spec: QuerySpec, threads: int = 1) -> QueryResult:
+def run_query(network: Model, spec: QuerySpec, threads: int = 1) -> QueryResult:
     evidence, method = Evidence.named(network, spec.evidence), METHODS[spec.method]
     seconds = stopwatch()
     posterior = method(network, evidence, spec.samples, spec.seed, threads)

@@ -14,6 +14,7 @@ from bnfarm.inference.schedule import Schedule, compile_schedule
 from bnfarm.inference.simplify import Simplified, enter, model_factors
 from bnfarm.model.domain import Domain
 from bnfarm.model.evidence import Evidence
+from bnfarm.model.markov import Model
 from bnfarm.model.network import Network
 
 MAX_TREE_CELLS = 2**28
@@ -25,9 +26,10 @@ _LARGE = 1000
 class CliqueTree:
     """Build it once and query it often, from any number of threads."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Model) -> None:
         # Not the network itself, which a cached tree would then keep alive.
         self._domain, self._factors = Domain(network.names, network.labels), model_factors(network)
+        self._normalised = isinstance(network, Network)
         self._elimination = _order_of_all(self._factors)
         self._schedule = None
         if self._elimination and self._elimination.total <= _LARGE * len(network.names):
@@ -47,8 +49,10 @@ class CliqueTree:
             masses = simplified.spread(masses, domain)
         if log_total == -math.inf:
             raise evidence.impossible(domain)
-        # Rounding must not make a probability exceed 1.
-        return Posterior.of(min(log_total, 0.0) if evidence.variables else 0.0, masses, domain)
+        if self._normalised:
+            # Rounding must not make a probability exceed 1, or miss it.
+            log_total = min(log_total, 0.0) if evidence.variables else 0.0
+        return Posterior.of(log_total, masses, domain)
 
     def cells(self, evidence: Evidence) -> float:
         """At most what a query fills, or `TooLargeError` if it would be refused."""

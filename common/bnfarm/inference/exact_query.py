@@ -9,17 +9,18 @@ from bnfarm.inference.clique_tree import CliqueTree
 from bnfarm.inference.posterior import Posterior
 from bnfarm.model.evidence import Evidence
 from bnfarm.model.graph import ancestors
+from bnfarm.model.markov import Model
 from bnfarm.model.network import Network
 
 MAX_CELLS_OF_ALL_PARTS = 2**30
 # Setting a part up takes as long as filling about this many cells for each of its variables.
 _CELLS_A_VARIABLE = 5000
 
-_trees: WeakKeyDictionary[Network, CliqueTree] = WeakKeyDictionary()
+_trees: WeakKeyDictionary[Model, CliqueTree] = WeakKeyDictionary()
 
 
 def exact_posterior(
-    network: Network, evidence: Evidence, samples: int, seed: int, threads: int
+    network: Model, evidence: Evidence, samples: int, seed: int, threads: int
 ) -> Posterior:
     """A network's tree is kept for as long as the network lives."""
     network = evidence.intervened(network)
@@ -29,7 +30,7 @@ def exact_posterior(
     try:
         return tree.posterior(evidence, threads)
     except TooLargeError:
-        if not _parts_fit(network, evidence):
+        if not isinstance(network, Network) or not _parts_fit(network, evidence):
             raise
     marginals: dict[int, Floats] = {}
     for variables, part, findings in _parts(network, evidence):

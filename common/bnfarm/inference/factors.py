@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bnfarm.arrays import Array, Floats, Ints
-from bnfarm.model.graph import Graph
+from bnfarm.model.graph import Graph, families
 
 
 class Scopes(NamedTuple):
@@ -100,11 +100,6 @@ class Estimate(NamedTuple):
 
     graph: Graph
     tables: Sequence[Floats]
-
-
-def families(graph: Graph) -> list[tuple[int, ...]]:
-    """The axes of each variable's probability table."""
-    return [(*parents, child) for child, parents in enumerate(graph)]
 
 
 def split_tables(values: Floats, shapes: Sequence[tuple[int, ...]]) -> list[Floats]:

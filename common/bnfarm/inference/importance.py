@@ -17,6 +17,7 @@ from bnfarm.inference.simplify import enter, model_factors
 from bnfarm.model.dataset import MISSING
 from bnfarm.model.evidence import Evidence
 from bnfarm.model.graph import Graph, topological_order
+from bnfarm.model.markov import Model
 from bnfarm.model.network import Network
 
 # Cases are tallied in parts whose size does not depend on the threads, nor then does any rounding.
@@ -96,10 +97,10 @@ def likelihood_proposals(sampler: Sampler, samples: int) -> Floats:
 
 
 def sampled_posterior(
-    propose: Proposer, network: Network, evidence: Evidence, samples: int, seed: int, threads: int
+    propose: Proposer, network: Model, evidence: Evidence, samples: int, seed: int, threads: int
 ) -> Posterior:
     network, simplified = evidence.intervened(network), None
-    if evidence.likelihoods:
+    if evidence.likelihoods or not isinstance(network, Network):
         simplified = enter(model_factors(network), evidence, network)
         drawn = directed(simplified.factors)
     else:
@@ -122,7 +123,9 @@ def sampled_posterior(
     masses = sampler.marginals(tally)[0]
     if simplified:
         masses = simplified.spread(masses[: len(simplified.states)], network)
-    return Posterior.of(min(log_total, 0.0), masses, network, float(tally.effective_samples[0]))
+    if isinstance(network, Network):
+        log_total = min(log_total, 0.0)
+    return Posterior.of(log_total, masses, network, float(tally.effective_samples[0]))
 
 
 forward_posterior = partial(sampled_posterior, forward_proposals)

@@ -18,7 +18,7 @@ from bnfarm.kernel import inner_kernel, kernel
 from bnfarm.model.domain import Domain
 from bnfarm.model.evidence import Evidence
 from bnfarm.model.graph import ancestors
-from bnfarm.model.network import Network
+from bnfarm.model.markov import MarkovModel, Model
 
 
 @dataclass(frozen=True)
@@ -90,11 +90,39 @@ class Simplified:
         return int(np.multiply.reduceat(arities[members], starts[:-1]).max(initial=1))
 
 
-def model_factors(network: Network, wanted: Iterable[int] | None = None) -> Factors:
-    """Given `wanted`, variables that are no ancestors of those sum to one, and are left out."""
-    kept = range(len(network.names)) if wanted is None else ancestors(network.graph, wanted)
-    scopes = [(*network.graph[child], child) for child in kept]
-    return Factors.of(network.arities, scopes, [network.tables[child] for child in kept])
+def model_factors(model: Model, wanted: Iterable[int] | None = None) -> Factors:
+    """Factors whose product is at most 1, summed over any variables. Each variable ends one.
+
+    Given `wanted`, a network's variables that are no ancestors of those sum to 1 and are left out.
+    """
+    if isinstance(model, MarkovModel):
+        return _scaled_factors(model)
+    kept = range(len(model.names)) if wanted is None else ancestors(model.graph, wanted)
+    scopes = [(*model.graph[child], child) for child in kept]
+    return Factors.of(model.arities, scopes, [model.tables[child] for child in kept])
+
+
+def _scaled_factors(model: MarkovModel) -> Factors:
+    """Each is at most 1, and one of each variable's is at most a uniform distribution over it.
+
+    They are divided by powers of two, which is exact and so keeps ties.
+    """
+    unshared = dict(enumerate(model.arities.tolist()))
+    # A constant becomes a factor of the first variable.
+    given = [
+        (scope or (0,), table if scope else table.repeat(unshared[0]))
+        for scope, table in zip(model.scopes, model.tables, strict=True)
+    ]
+    ends = {scope[-1] for scope, _ in given}
+    given += [((v,), np.ones(arity)) for v, arity in unshared.items() if v not in ends]
+    exponents = [
+        math.frexp(table.max())[1] + (unshared.pop(scope[-1], 1) - 1).bit_length()
+        for scope, table in given
+    ]
+    scopes, tables = zip(*given, strict=True)
+    factors = Factors.of(model.arities, scopes, tables)
+    values = np.ldexp(factors.values, -np.repeat(exponents, [table.size for table in tables]))
+    return factors._replace(values=values, log_scale=sum(exponents) * math.log(2))
 
 
 def enter(factors: Factors, evidence: Evidence, domain: Domain) -> Simplified:

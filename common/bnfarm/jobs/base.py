@@ -21,6 +21,7 @@ from bnfarm.formats.files import check_destination
 from bnfarm.jobs.kinds import part_of_each_kind
 from bnfarm.model.dataset import Dataset
 from bnfarm.model.graph import Arc
+from bnfarm.model.markov import MarkovModel, Model
 from bnfarm.model.network import Network, Node
 from bnfarm.options import Options, Seed
 from bnfarm.registry import Registry
@@ -34,11 +35,11 @@ MAX_POPULATION = 100_000
 class Inputs:
     """The bulky part of a job, which each worker gets once."""
 
-    networks: tuple[Network, ...] = ()
+    networks: tuple[Model, ...] = ()
     data: Dataset | None = None
 
     @property
-    def network(self) -> Network:
+    def network(self) -> Model:
         if len(self.networks) != 1:
             raise InputError("this job needs one network")
         return self.networks[0]
@@ -146,6 +147,18 @@ def network_from_json(value: dict[str, Any] | Network) -> Network:
         return value
     nodes: Iterable[dict[str, Any]] = value["nodes"]
     return Network((Node(**node) for node in nodes), value["name"])
+
+
+def model_to_json(model: Model) -> dict[str, Any]:
+    if isinstance(model, Network):
+        return network_to_json(model)
+    tables = [table.ravel().tolist() for table in model.tables]
+    variables = {"names": model.names, "labels": model.labels}
+    return {"name": model.name, **variables, "scopes": model.scopes, "tables": tables}
+
+
+def model_from_json(value: dict[str, Any]) -> Model:
+    return network_from_json(value) if "nodes" in value else MarkovModel(**value)
 
 
 NetworkField = Annotated[

@@ -12,8 +12,8 @@ from bnfarm.jobs.base import (
     Inputs,
     JobResult,
     JobSpec,
-    network_from_json,
-    network_to_json,
+    model_from_json,
+    model_to_json,
 )
 from bnfarm.jobs.codec import pack, unpack
 from bnfarm.jobs.kinds import part_of_each_kind
@@ -48,7 +48,7 @@ class Job:
         header = {
             "kind": self.spec.kind,
             "spec": self.spec.model_dump(mode="json"),
-            "networks": [network_to_json(network) for network in self.inputs.networks],
+            "networks": [model_to_json(network) for network in self.inputs.networks],
             "data": data and [data.names, data.labels, [asdict(note) for note in data.notes]],
         }
         text = np.frombuffer(json.dumps(header).encode(), dtype=np.uint8)
@@ -63,7 +63,7 @@ class Job:
             arrays = unpack(packed)
             header = json.loads(arrays["header"].tobytes())
             spec = SPECS[header["kind"]](**header["spec"])
-            networks = tuple(map(network_from_json, header["networks"]))
+            networks = tuple(map(model_from_json, header["networks"]))
             data = header["data"] and _dataset(*header["data"], codes=arrays["codes"])
         except InputError:
             raise

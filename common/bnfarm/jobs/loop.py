@@ -18,11 +18,11 @@ from bnfarm.jobs.operation import (
     Reply,
     Request,
     Shared,
-    stopping_when,
 )
 from bnfarm.jobs.tasks import Answer, Batch, Operations
 from bnfarm.registry import Registry
 from bnfarm.search.base import Search
+from bnfarm.stopping import stopping_when
 
 
 class Progress(NamedTuple):

@@ -8,9 +8,7 @@ Requests and replies may be of any type that a `Codec` takes.
 """
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable, Iterable, Sequence
 from typing import Generic, NamedTuple, TypeVar, cast
 
 import numpy as np
@@ -99,25 +97,3 @@ class FitnessOperation(Generic[Shared]):
             return Answer(fitness, improved, list(map(_FLAG.encode, sampled)))
 
         return {self.name: perform}
-
-
-_stop_check: ContextVar[Callable[[], bool]] = ContextVar("stop_check", default=lambda: False)
-
-
-def should_stop() -> bool:
-    """Whether time is up or the user wants the best so far. A long operation may then end early.
-
-    Ask in the thread that the operation was called in. A farm tells its workers. On Dask, or in a
-    pool of processes, the answer is always no.
-    """
-    return _stop_check.get()()
-
-
-@contextmanager
-def stopping_when(check: Callable[[], bool]) -> Iterator[None]:
-    """Make `should_stop` ask `check`, in this context and in its copies."""
-    token = _stop_check.set(check)
-    try:
-        yield
-    finally:
-        _stop_check.reset(token)

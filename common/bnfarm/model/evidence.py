@@ -8,6 +8,7 @@ import numpy as np
 from bnfarm.arrays import Floats
 from bnfarm.errors import InputError, listing
 from bnfarm.model.domain import Domain
+from bnfarm.model.markov import Model
 from bnfarm.model.network import Network
 
 
@@ -51,10 +52,12 @@ class Evidence:
             weights[first:end] *= likelihoods
         return weights
 
-    def intervened(self, network: Network) -> Network:
+    def intervened(self, network: Model) -> Model:
         """The network in which each variable that was set has that state, and no parents."""
         if not self.interventions:
             return network
+        if not isinstance(network, Network):
+            raise InputError("a Markov model has no causes to intervene on", "Observe the state.")
         nodes = network.nodes
         for variable, state in self.interventions.items():
             certain = np.arange(network.arities[variable]) == state
@@ -76,6 +79,8 @@ class Evidence:
 
     def impossible(self, domain: Domain) -> InputError:
         """The error for evidence of probability zero."""
+        if not self.variables:
+            return InputError("the product of the tables is zero for every configuration")
         return InputError(
             f"the evidence is impossible: {self.describe(domain)} has probability zero",
             "Change or remove a finding.",

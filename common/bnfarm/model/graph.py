@@ -50,6 +50,11 @@ def ancestors(graph: Graph, variables: Iterable[int]) -> list[int]:
     return sorted(found)
 
 
+def families(graph: Graph) -> list[tuple[int, ...]]:
+    """Each variable's parents and then itself, which are the axes of its probability table."""
+    return [(*parents, child) for child, parents in enumerate(graph)]
+
+
 def children(graph: Sequence[Iterable[int]]) -> Graph:
     """The children of each variable."""
     found: list[list[int]] = [[] for _ in graph]

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from bnfarm.arrays import Floats
 from bnfarm.errors import InputError, TooLargeError, suggestion
 from bnfarm.model.domain import Domain, repeated
-from bnfarm.model.graph import Arc, Graph, named_arcs, topological_order
+from bnfarm.model.graph import Arc, Graph, families, named_arcs, topological_order
 
 MAX_TABLE_CELLS = 2**24
 MAX_PARENTS = 31  # One axis each, and one for the child: NumPy iterates over 32 at most.
@@ -66,6 +66,11 @@ class Network(Domain):
     def arcs(self) -> list[Arc]:
         """Sorted (parent, child) pairs."""
         return named_arcs(self.graph, self.names)
+
+    @property
+    def scopes(self) -> list[tuple[int, ...]]:
+        """The variables on the axes of each table."""
+        return families(self.graph)
 
     @property
     def nodes(self) -> list[Node]:

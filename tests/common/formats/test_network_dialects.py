@@ -114,7 +114,7 @@ FAULTS = [
     ("xdsl", "<nodes>", '<nodes><noisyadder id="N"/>', "N is of the kind noisyadder", "adder"),
     ("xdsl", "</nodes>", "</nodes><dynamic/>", "is dynamic", "dynamic"),
     ("xdsl", 'app="bnfarm"', 'app="aGrUM 9.0.0"', "not known how aGrUM 9.0.0", "0.1 0.9"),
-    ("uai", "BAYES", "MARKOV", "MARKOV network", "MARKOV"),
+    ("uai", "BAYES", "MARKOV", "MARKOV model", "MARKOV"),
     ("uai", "\n8\n", "\n9\n", "declares 9 numbers, not 8", "9"),
     ("uai", "2 2 2", "2 2 999999999", "no number of states", "999"),
 ]

@@ -19,10 +19,9 @@ from bnfarm.jobs.operation import (
     Evaluated,
     FitnessOperation,
     Operation,
-    should_stop,
-    stopping_when,
 )
 from bnfarm.model.graph import Graph
+from bnfarm.stopping import should_stop, stopping_when
 
 
 class Refusal(NamedTuple):

@@ -20,7 +20,7 @@ def sabotage(control):
     from bnfarm.clock import work_clock
     from bnfarm.executors import local
     from bnfarm.jobs.loop import InlineExecutor
-    from bnfarm.jobs.operation import should_stop
+    from bnfarm.stopping import should_stop
 
     perform, run_inline = local.perform, InlineExecutor.run
 

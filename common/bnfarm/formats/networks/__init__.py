@@ -10,6 +10,7 @@ from bnfarm.formats.networks.draft import (
     MAX_NETWORK_CELLS,
     MAX_NETWORK_STATES,
 )
+from bnfarm.model.markov import Model
 from bnfarm.model.network import Network
 from bnfarm.registry import Registry
 
@@ -20,6 +21,8 @@ class Format:
 
     read: Callable[[PathLike], Network] | None
     write: Callable[[Network], Iterable[str]]
+    read_model: Callable[[PathLike], Model] | None = None
+    """For a format that can also hold Markov models."""
 
 
 FORMATS: Registry[Format] = Registry(
@@ -58,6 +61,14 @@ def read_network(path: PathLike) -> Network:
         raise InputError(problem, "Read the network that it was drawn from.", str(path))
     try:
         return read(path)
+    except InputError as error:
+        raise error.at(str(path)) from None
+
+
+def read_model(path: PathLike) -> Model:
+    """The network in a file, or the Markov model if it is one. `explain` and `query` take both."""
+    try:
+        return (FORMATS[format_of(path)].read_model or read_network)(path)
     except InputError as error:
         raise error.at(str(path)) from None
 

@@ -222,6 +222,10 @@ class Draft:
     def __contains__(self, key: object) -> bool:
         return key in self._names
 
+    @property
+    def arities(self) -> list[int]:
+        return list(map(len, self._states.values()))
+
     def declare(
         self,
         key: str,

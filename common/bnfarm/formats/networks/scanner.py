@@ -26,7 +26,8 @@ from bnfarm.formats.networks.numbers import NotANumberError, parse_floats, to_fl
 _STRING = r'"(?:[^"\\]++|\\.)*+"|"'
 SLASH_COMMENTS = re.compile(rf"{_STRING}|//(?<!://)[^\n]*|/\*.*?\*/|/\*", re.DOTALL)
 PERCENT_COMMENTS = re.compile(rf"{_STRING}|%[^\n]*", re.DOTALL)
-HASH_COMMENTS = re.compile(r"#[^\n]*")
+# The last is a line that starts with the word "c", as in DIMACS files.
+UAI_COMMENTS = re.compile(r"(?:#|//|%|^[ \t]*+[cC]\b)[^\n]*", re.MULTILINE)
 _STRING_AND_COMMENT_MARKS = '"/%#'
 
 MAX_STRINGS_AND_COMMENTS = 2**23
@@ -80,7 +81,8 @@ class Scanner:
         self._stand_ins: dict[str, str] = {}
         self._strings: dict[str, str] = {}
         # Most files have these only at the top, and a pattern is slow to pass over the rest.
-        end = text.find("\n", max(map(text.rfind, _STRING_AND_COMMENT_MARKS)) + 1) + 1 or len(text)
+        marks = _STRING_AND_COMMENT_MARKS + ("cC" if comments is UAI_COMMENTS else "")
+        end = text.find("\n", max(map(text.rfind, marks)) + 1) + 1 or len(text)
         top, count = comments.subn(self._set_aside, text[:end], MAX_STRINGS_AND_COMMENTS + 1)
         self._text = top + text[end:]
         if count > MAX_STRINGS_AND_COMMENTS:

@@ -24,7 +24,7 @@ from bnfarm.inference.explanations.steps import Memory, run_steps, tabulate
 from bnfarm.inference.explanations.totals import log_p_evidence
 from bnfarm.inference.factors import Factors, Scopes
 from bnfarm.inference.simplify import model_factors, possible_states
-from bnfarm.model.network import Network
+from bnfarm.model.markov import Model
 
 # A clique up to this size is summed once for all chromosomes: its cells fit the second-level cache.
 _SMALL_CLIQUE = 2**16
@@ -46,7 +46,7 @@ class ExplanationProblem:
 
     def __init__(
         self,
-        network: Network,
+        network: Model,
         evidence: Mapping[str, str],
         over: Sequence[str] | None = None,
         *,

@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 from bnfarm.errors import InputError, listing
 from bnfarm.model.evidence import Evidence
-from bnfarm.model.network import Network
+from bnfarm.model.markov import Model
 
 
 class Query(NamedTuple):
-    network: Network
+    network: Model
     evidence: Evidence
     over: tuple[int, ...]
     """The explanation set. Gene `i` of a chromosome is the state of the variable `over[i]`."""
 
     @staticmethod
-    def named(network: Network, evidence: Mapping[str, str], over: Sequence[str] | None) -> "Query":
+    def named(network: Model, evidence: Mapping[str, str], over: Sequence[str] | None) -> "Query":
         """Without `over`, every variable that is not observed is explained."""
         findings = Evidence.named(network, evidence)
         observed = findings.states

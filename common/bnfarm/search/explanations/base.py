@@ -5,13 +5,13 @@ from typing import Protocol
 
 from bnfarm.arrays import Floats, Genes, Ints
 from bnfarm.model.evidence import Evidence
-from bnfarm.model.network import Network
+from bnfarm.model.markov import Model
 from bnfarm.search.base import Search
 
 
 @dataclass(frozen=True)
 class ExplanationSettings:
-    network: Network
+    network: Model
     evidence: Evidence
     over: tuple[int, ...]
     """The explanation set. Gene `i` of a chromosome is the state of the variable `over[i]`."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from bnfarm.arrays import Genes, Ints
 from bnfarm.kernel import kernel
-from bnfarm.model.graph import Graph
+from bnfarm.model.markov import Model
 from bnfarm.search.explanations.base import ExplanationSettings
 from bnfarm.search.explanations.genetic import Genetic
 
@@ -25,7 +25,7 @@ class BlanketGa(Genetic):
         super().__init__(settings)
         self._radius = min(settings.radius, len(settings.network.names))
         self._over = np.array(settings.over, dtype=np.int64)
-        blankets = _blankets(settings.network.graph)
+        blankets = _blankets(settings.network)
         self._starts = np.cumsum([0, *map(len, blankets)])
         self._members = np.array([v for blanket in blankets for v in blanket], dtype=np.int64)
 
@@ -64,10 +64,10 @@ def _exchange(
                 one[gene], other[gene] = other[gene], one[gene]
 
 
-def _blankets(graph: Graph) -> list[set[int]]:
-    """Each variable with its parents, its children and their other parents."""
-    blankets: list[set[int]] = [set() for _ in graph]
-    for child, parents in enumerate(graph):
-        for member in (child, *parents):
-            blankets[member].update(parents, [child])
+def _blankets(model: Model) -> list[set[int]]:
+    """Each variable with all that share a table with it: parents, children and their parents."""
+    blankets: list[set[int]] = [set() for _ in model.names]
+    for scope in model.scopes:
+        for member in scope:
+            blankets[member].update(scope)
     return blankets

@@ -9,8 +9,11 @@ from itertools import islice
 import numpy as np
 
 from bnfarm.arrays import Floats, Genes, Ints
+from bnfarm.inference.directed import Directed, directed
 from bnfarm.inference.sampling import sample_codes
-from bnfarm.model.graph import Graph, ancestors
+from bnfarm.inference.simplify import model_factors, possible_states
+from bnfarm.model.graph import Graph, ancestors, topological_order
+from bnfarm.model.network import Network
 from bnfarm.portable import exp, log
 from bnfarm.search.explanations.base import ExplanationSettings
 
@@ -29,11 +32,11 @@ class NetworkModel:
     """The part of the network that bears on the query, with the evidence leaning on its tables."""
 
     def __init__(self, settings: ExplanationSettings, rng: np.random.Generator) -> None:
-        network, self._rng = settings.network, rng
-        relevant = set(ancestors(network.graph, [*settings.evidence.variables, *settings.over]))
-        kept = [variable for variable in network.order if variable in relevant]
+        network, self._rng = _as_directed(settings), rng
+        relevant = set(ancestors(network.graph, [*network.findings, *settings.over]))
+        kept = [variable for variable in topological_order(network.graph) if variable in relevant]
         index = {variable: place for place, variable in enumerate(kept)}
-        evidence = {index[variable]: state for variable, state in settings.evidence.states.items()}
+        evidence = {index[variable]: state for variable, state in network.findings.items()}
         self._graph = tuple(tuple(index[parent] for parent in network.graph[v]) for v in kept)
         self._arities = network.arities[kept]
         self._over = [index[variable] for variable in settings.over]
@@ -47,7 +50,7 @@ class NetworkModel:
         self._nearest = np.full((len(self._over), _NEAREST), -1)
 
         tables = [network.tables[variable] for variable in kept]
-        none_hidden = len(self._over) + len(evidence) == len(kept)
+        none_hidden = len({*self._over, *evidence}) == len(kept)
         beliefs = _Beliefs(self._graph, tables, evidence, maximise=none_hidden)
         self._models = [beliefs.sweep() for _ in range(_SWEEPS)]
         self._stock: Genes = np.empty((0, len(self._over)), dtype=np.int16)
@@ -83,6 +86,20 @@ class NetworkModel:
                     queue.append(neighbour)
                     if neighbour in self._genes:
                         yield self._genes[neighbour]
+
+
+def _as_directed(settings: ExplanationSettings) -> Directed:
+    """The model as a network. Its findings include the states that zeros force."""
+    model, evidence = settings.network, settings.evidence
+    whole, possible = possible_states(model_factors(model), evidence, model)
+    alone = possible & (np.bincount(whole.owners[possible]) == 1)[whole.owners]
+    forced = dict(zip(whole.owners[alone].tolist(), whole.states[alone].tolist(), strict=True))
+    if isinstance(model, Network) and not evidence.likelihoods:
+        relevant = ancestors(model.graph, [*evidence.variables, *settings.over])
+        findings = {variable: forced[variable] for variable in relevant if variable in forced}
+        return Directed(model.graph, model.arities, list(model.tables), findings)
+    network = directed(whole.factors)
+    return network._replace(findings=network.findings | forced)
 
 
 class _Beliefs:
