@@ -8,13 +8,7 @@ from typing import Any
 import numpy as np
 
 from bnfarm.errors import InputError
-from bnfarm.jobs.base import (
-    Inputs,
-    JobResult,
-    JobSpec,
-    model_from_json,
-    model_to_json,
-)
+from bnfarm.jobs.base import Inputs, JobResult, JobSpec, model_from_json, model_to_json
 from bnfarm.jobs.codec import pack, unpack
 from bnfarm.jobs.kinds import part_of_each_kind
 from bnfarm.jobs.tasks import Operations

@@ -1,12 +1,7 @@
 """The kinds of job. Each is a package here, whose modules are imported only when needed.
 
-| module | holds | imports Numba |
-|---|---|---|
-| `spec` | `<Kind>Spec` and `<Kind>Result` | no |
-| `plan` | `plan`, which holds the population and evaluates nothing | may |
-| `operations` | `operations`, which binds the pure tasks | yes |
-| `report` | `report` for the terminal, `preview` for the dashboard, and `FILES` | no |
-| `plot` | `plot`, which draws how the job went | no |
+A kind provides `spec.<Kind>Spec`, `spec.<Kind>Result`, `plan.plan`, `operations.operations`,
+`report.report`, `report.preview`, `report.FILES` and `plot.plot`.
 """
 
 from typing import Any

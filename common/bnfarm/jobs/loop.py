@@ -84,7 +84,7 @@ class Runner:
         shared: Shared,
     ) -> list[Reply]:
         """The reply to every request, even after time is up: for setting up and finishing."""
-        return operation.replies(self.answer(operation.batch(requests, shared)))
+        return operation.replies(self._answer(operation.batch(requests, shared)))
 
     def run_one(
         self, operation: Operation[Shared, Request, Reply], request: Request, shared: Shared
@@ -104,13 +104,13 @@ class Runner:
         `progress` is where the job stands before the batch; each request adds `per_row` to it.
         """
         batch = operation.batch(requests, shared)
-        return operation.replies(self.answer_some(batch, progress, per_row))
+        return operation.replies(self._answer_some(batch, progress, per_row))
 
     def evaluate(
         self, operation: FitnessOperation[Shared], genes: Genes, shared: Shared
     ) -> Evaluated:
         """The fitness of every chromosome, even after time is up."""
-        return operation.evaluated(self.answer(operation.batch(genes, shared)))
+        return operation.evaluated(self._answer(operation.batch(genes, shared)))
 
     def search(
         self,
@@ -127,7 +127,7 @@ class Runner:
             if not len(genes):
                 break
             progress = Progress(phase, spent, budget, best)
-            answer = self.answer_some(operation.batch(genes, shared), progress)
+            answer = self._answer_some(operation.batch(genes, shared), progress)
             fitness, improved, were_sampled = operation.evaluated(answer)
             search.tell(genes[: len(fitness)] if improved is None else improved, fitness)
             spent += len(fitness)
@@ -138,11 +138,11 @@ class Runner:
             self.report(Progress(phase, spent, budget, best))
         return Searched(spent, sampled)
 
-    def answer(self, batch: Batch, go_on: Callable[[int], bool] = lambda done: True) -> Answer:
+    def _answer(self, batch: Batch, go_on: Callable[[int], bool] = lambda done: True) -> Answer:
         with stopping_when(self.stopping):
             return self._executor.run(batch, go_on)
 
-    def answer_some(self, batch: Batch, progress: Progress, per_row: int = 1) -> Answer:
+    def _answer_some(self, batch: Batch, progress: Progress, per_row: int = 1) -> Answer:
         def report(done: int) -> None:
             reached = min(progress.done + done * per_row, progress.total or sys.maxsize)
             self.report(Progress(progress.phase, reached, progress.total, progress.best))
@@ -151,7 +151,7 @@ class Runner:
             report(done)
             return not self.stopping()
 
-        answer = self.answer(batch, go_on)
+        answer = self._answer(batch, go_on)
         report(len(answer.values))
         return answer
 

@@ -12,14 +12,7 @@ import numpy as np
 from bnfarm.arrays import Floats
 from bnfarm.errors import TooLargeError
 from bnfarm.inference.factors import Estimate, split_tables
-from bnfarm.jobs.learn.messages import (
-    COUNT_IMPUTED,
-    EM_ROUND,
-    EXPECT,
-    CaseRange,
-    EmRound,
-    TooWide,
-)
+from bnfarm.jobs.learn.messages import COUNT_IMPUTED, EM_ROUND, EXPECT, CaseRange, EmRound, TooWide
 from bnfarm.jobs.loop import Progress, Runner
 from bnfarm.learning.fit import tables_from_counts
 from bnfarm.learning.incomplete import FILLING_PRIOR, Expectation, run_em

@@ -4,11 +4,7 @@ from dataclasses import replace
 
 from bnfarm.jobs.base import Inputs
 from bnfarm.jobs.learn.incomplete import fit_with_gaps, learn_imputer
-from bnfarm.jobs.learn.messages import (
-    FIT,
-    RESAMPLE,
-    Imputer,
-)
+from bnfarm.jobs.learn.messages import FIT, RESAMPLE, Imputer
 from bnfarm.jobs.learn.searches import Found, GraphSearch
 from bnfarm.jobs.learn.spec import ArcStrength, Column, LearnResult, LearnSpec
 from bnfarm.jobs.loop import Progress, Runner
