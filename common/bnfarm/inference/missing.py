@@ -55,7 +55,7 @@ def complete(network: Network | Estimate, data: Dataset, copies: int, seed: int)
         _draw(gaps.schedule, gaps.arities, gaps.propagation.cells, uniforms, states)
         codes[gaps.variables, :, gaps.rows] = states
     rows.check_possible()
-    return Dataset(data.names, data.labels, codes.reshape(len(codes), -1), data.notes)
+    return Dataset(data.names, data.labels, codes.reshape(len(codes), -1), data.notes, copy=False)
 
 
 class _Gaps(NamedTuple):

@@ -39,7 +39,7 @@ def sample(network: Network, rows: int, seed: int = 0) -> Dataset:
             "Draw several smaller samples, each with its own seed.",
         )
     codes = sample_codes(network.graph, network.arities, network.tables, rows, seed)
-    return Dataset(network.names, network.labels, codes)
+    return Dataset(network.names, network.labels, codes, copy=False)
 
 
 def sample_codes(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,7 +26,11 @@ class ColumnNote:
 
 
 class Dataset(Domain):
-    """Immutable cases. `codes[variable, case]` is a state index, or `MISSING`."""
+    """Immutable cases. `codes[variable, case]` is a state index, or `MISSING`.
+
+    Kernels index by the codes unchecked, so the dataset has its own copy. With `copy=False` it
+    takes the given array over instead, and nothing else may write to that.
+    """
 
     def __init__(
         self,
@@ -33,6 +38,8 @@ class Dataset(Domain):
         labels: Iterable[Iterable[str]],
         codes: ArrayLike,
         notes: Iterable[ColumnNote] = (),
+        *,
+        copy: bool = True,
     ) -> None:
         super().__init__(names, labels)
         given = np.asarray(codes)
@@ -44,10 +51,14 @@ class Dataset(Domain):
         strays = (lowest < MISSING) | (given.max(axis=1) >= self.arities)
         if strays.any():
             raise InputError(f"a code of {self.names[strays.argmax()]} is not one of its states")
-        self.codes: Codes = np.ascontiguousarray(given, dtype=np.int16).view()
-        self.codes.flags.writeable = False
+        self.codes: Codes = given.astype(np.int16, order="C", copy=copy).view()
+        self.codes.flags.writeable = self.arities.flags.writeable = False
         self.complete = bool(lowest.min() > MISSING)
         self.notes = tuple(notes)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Unpickled or deep-copied arrays would be writable."""
+        return Dataset, (self.names, self.labels, self.codes, self.notes)
 
     @property
     def rows(self) -> int:
@@ -56,7 +67,7 @@ class Dataset(Domain):
 
     def take(self, cases: Array) -> "Dataset":
         """The cases chosen by an index array or a mask, over the same states."""
-        return Dataset(self.names, self.labels, self.codes[:, cases], self.notes)
+        return Dataset(self.names, self.labels, self.codes[:, cases], self.notes, copy=False)
 
     def aligned(self, domain: Domain) -> "Dataset":
         """The same cases over the variables and states of `domain`, matched by name."""
@@ -70,7 +81,7 @@ class Dataset(Domain):
                 domain.state_index(variable, state) if counts[state] else 0 for state in counts
             ]
             codes[variable] = np.array([*renamed, MISSING])[self.codes[self.index(name)]]
-        return Dataset(domain.names, domain.labels, codes)
+        return Dataset(domain.names, domain.labels, codes, copy=False)
 
     def counts(self, name: str) -> dict[str, int]:
         """How many cases have each state of a variable."""

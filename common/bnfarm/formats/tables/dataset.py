@@ -45,6 +45,7 @@ def build_dataset(table: Table, options: TableOptions, like: Domain | None) -> D
         [variable.states for variable in variables],
         codes[:, _complete_rows(variables)] if options.incomplete == "drop" else codes,
         notes,
+        copy=False,
     )
 
 
