@@ -8,8 +8,9 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar, cast
 
-from numba import njit
+from numba import njit, types
 from numba.core import event
+from numba.core.registry import CPUDispatcher
 
 from bnfarm.clock import work_clock
 from bnfarm.kernel_cache import cache_for
@@ -30,14 +31,44 @@ def kernel(function: F) -> F:
 
 def inner_kernel(function: F) -> F:
     """A kernel that only other kernels call. It has no Python entry, so it compiles sooner."""
-    return cast(F, njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    options = {"nopython": True, "no_cpython_wrapper": True, **_OPTIONS}
+    return cast(F, _InnerKernel(function, targetoptions=options))
+
+
+def inlined_kernel(function: F) -> F:
+    """An inner kernel that is compiled as a part of each caller.
+
+    Every other kernel is compiled together with all that it calls, however deeply. So this is for
+    one that has few callers and leads to much code.
+    """
+    return cast(F, njit(inline="always", **_OPTIONS)(function))
+
+
+def borrowing(compiled: F) -> F:
+    """Makes a kernel count no references to arrays. It can then neither make nor return one.
+
+    The switch is private to Numba, and worth it: with counting, K2's local search takes 1.4 to 1.7
+    times as long, and evaluating orderings from a warm cache up to 7 times.
+    """
+    compiled.targetoptions["_nrt"] = False  # type: ignore[attr-defined]
+    return compiled
 
 
 def borrowing_kernel(function: F) -> F:
-    """An inner kernel that counts no references, which would cost more than its work."""
-    compiled = inner_kernel(function)
-    compiled.targetoptions["_nrt"] = False  # type: ignore[attr-defined]
-    return compiled
+    """An inner kernel that is `borrowing`."""
+    return borrowing(inner_kernel(function))
+
+
+class _InnerKernel(CPUDispatcher):  # type: ignore[misc]
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        """Numba would compile it again for each constant and each width of integer that it gets."""
+        return super().get_call_template(tuple(map(_general_type, args)), kws)
+
+
+def _general_type(given: Any) -> Any:
+    if isinstance(given, types.Integer) and given.bitwidth < 64:
+        return types.int64
+    return types.unliteral(given)
 
 
 @cache

@@ -1,4 +1,4 @@
-"""Counting the cases in one family. Searches count many families at once, in `tally`."""
+"""Counting the cases in one family. Searches count many families at once, in `k2.scoring`."""
 
 import math
 from collections.abc import Iterator, Sequence

@@ -7,12 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnfarm.arrays import Bools, Ints
-from bnfarm.kernel import kernel
+from bnfarm.arrays import Array, Bools, Ints
+from bnfarm.kernel import borrowing, kernel
 from bnfarm.learning.k2 import OrderingProblem
-from bnfarm.learning.tally import UNSCORED
+from bnfarm.learning.k2.scoring import UNSCORED, Scorer, score_additions
+from bnfarm.learning.limits import MAX_FAMILY_CELLS
+from bnfarm.learning.scores import free_parameters
 from bnfarm.model.graph import Graph
 
+# Their scores with each variable added then take under a megabyte.
 _FAMILIES_A_CALL = 4096
 
 
@@ -21,31 +24,59 @@ class Families(NamedTuple):
 
     masks: Ints
     scores: Ints
+    complete: bool
+    """False if one that might be in the best graph was left out, because its table is too large."""
+
+
+class _Level(NamedTuple):
+    """Sets of equally many parents, sorted."""
+
+    masks: Ints
+    bars: Ints
+    """The best score among each one's subsets, which for a scored level include itself."""
 
 
 def useful_families(problem: OrderingProblem, child: int) -> Families:
     """The families that beat all their subsets, best first. No other can be in a best graph."""
     required = problem.constraints.required[child]
-    free = problem.candidates(child)
-    masks = np.array([sum(1 << parent for parent in required)])
-    bars = problem.extension_scores(child, masks, np.array([0]), np.array([UNSCORED]))[:, -1]
-    useful = [Families(masks, bars)]
+    free = np.setdiff1d(np.flatnonzero(problem.permitted[child]), np.array(required, np.int64))
+    level = _required_family(problem, child)
+    useful, complete = [(level.masks, level.bars)], True
     for _ in range(len(required), problem.max_parents):
-        level = Families(masks, bars)
-        larger, subset_bars = _larger_families(level, free)
-        scores = _scores_of(larger, problem, child, level)
-        better, kept = scores > subset_bars, scores != UNSCORED
-        useful.append(Families(larger[better], scores[better]))
-        masks, bars = larger[kept], np.maximum(scores, subset_bars)[kept]
-        if not len(masks):
+        larger = _larger_families(level, free)
+        scores = _scores_of(larger.masks, problem, child, level)
+        better, scored = scores > larger.bars, scores != UNSCORED
+        useful.append((larger.masks[better], scores[better]))
+        complete &= not _cut_by_size(problem, child, larger.masks[~scored], larger.bars[~scored])
+        level = _Level(larger.masks[scored], np.maximum(scores, larger.bars)[scored])
+        if not len(level.masks):
             break
     masks, scores = map(np.concatenate, zip(*useful, strict=True))
     order = np.argsort(-scores, kind="stable")
-    return Families(masks[order], scores[order])
+    return Families(masks[order], scores[order], complete)
 
 
-def _larger_families(level: Families, free: Ints) -> Families:
-    """Those with one more parent and no subset left out, sorted, with their subsets' best score."""
+def _required_family(problem: OrderingProblem, child: int) -> _Level:
+    masks = np.array([sum(1 << parent for parent in problem.constraints.required[child])])
+    alone = _Level(masks, np.array([UNSCORED]))
+    return _Level(
+        masks, _extend(problem, child, alone, additions=np.zeros_like(masks))[:, -1].copy()
+    )
+
+
+def _cut_by_size(problem: OrderingProblem, child: int, masks: Ints, bars: Ints) -> bool:
+    """Whether one of these families is too large to score, and might yet beat its subsets."""
+    arities = problem.data.arities
+    cells = np.full(len(masks), arities[child])
+    for parent, arity in enumerate(arities):
+        cells[masks >> parent & 1 == 1] *= arity
+    parameters = free_parameters(cells, arities[child])  # type: ignore[arg-type]
+    ceilings = -float(problem.scorer.formula.parameter_cost) * parameters
+    return bool(np.any((cells > MAX_FAMILY_CELLS) & (ceilings > bars)))
+
+
+def _larger_families(level: _Level, free: Ints) -> _Level:
+    """Those with one more parent and no subset left out, not yet scored."""
     bits = 1 << free
     chosen = level.masks & bits.sum()
     masks = np.concatenate([level.masks[:0], *(level.masks[chosen < bit] | bit for bit in bits)])
@@ -55,11 +86,11 @@ def _larger_families(level: Families, free: Ints) -> Families:
         subsets = masks[holders] ^ bit
         places = np.searchsorted(level.masks, subsets) % len(level.masks)
         whole[holders] &= level.masks[places] == subsets
-        bars[holders] = np.maximum(bars[holders], level.scores[places])
-    return Families(masks[whole], bars[whole])
+        bars[holders] = np.maximum(bars[holders], level.bars[places])
+    return _Level(masks[whole], bars[whole])
 
 
-def _scores_of(larger: Ints, problem: OrderingProblem, child: int, level: Families) -> Ints:
+def _scores_of(larger: Ints, problem: OrderingProblem, child: int, level: _Level) -> Ints:
     """Score families by extending those of `level`, which have one parent less.
 
     One is UNSCORED if its table is too large, or if its penalty alone loses to a subset's score.
@@ -72,11 +103,48 @@ def _scores_of(larger: Ints, problem: OrderingProblem, child: int, level: Famili
     scores, used = np.full(len(larger), UNSCORED), np.flatnonzero(additions)
     for start in range(0, len(used), _FAMILIES_A_CALL):
         rows = used[start : start + _FAMILIES_A_CALL]
-        masks = level.masks[rows]
-        found = problem.extension_scores(child, masks, additions[rows], level.scores[rows])[:, :-1]
+        part = _Level(level.masks[rows], level.bars[rows])
+        found = _extend(problem, child, part, additions[rows])[:, :-1]
         row, added = np.nonzero(found != UNSCORED)
-        scores[np.searchsorted(larger, masks[row] | 1 << added)] = found[row, added]
+        scores[np.searchsorted(larger, part.masks[row] | 1 << added)] = found[row, added]
     return scores
+
+
+def _extend(problem: OrderingProblem, child: int, level: _Level, additions: Ints) -> Ints:
+    """A row for each family: its score with each variable added, and last as it is.
+
+    A variable outside the row's mask of `additions` is UNSCORED.
+    """
+    variables = len(problem.data.names)
+    scores = np.full((len(additions), variables + 1), UNSCORED)
+    parents, wanted = np.empty(variables, dtype=np.uint16), np.empty(variables, dtype=np.bool_)
+    with problem.lock:
+        _score_level(problem.scorer, child, level, additions, parents, wanted, scores)
+    return scores
+
+
+@borrowing
+@kernel
+def _score_level(
+    scorer: Scorer,
+    child: int,
+    level: _Level,
+    additions: Ints,
+    parents: Array,
+    wanted: Bools,
+    scores: Ints,
+) -> None:
+    for row in range(len(additions)):
+        size = 0
+        for variable in range(len(wanted)):
+            wanted[variable] = additions[row] >> variable & 1
+            if level.masks[row] >> variable & 1:
+                parents[size] = variable
+                size += 1
+        count = score_additions(scorer, child, parents[:size], wanted, level.bars[row])
+        scores[row, -1] = scorer.candidates[0].score
+        for candidate in scorer.candidates[1 : count + 1]:
+            scores[row, candidate.variable] = candidate.score
 
 
 @kernel
@@ -101,7 +169,8 @@ def _share_out(masks: Ints, variables: int, waiting: Bools, additions: Ints) -> 
 def best_graph(families: list[Families]) -> Graph:
     """The best acyclic choice of one family for each variable."""
     variables = len(families)
-    masks, scores = map(np.concatenate, zip(*families, strict=True))
+    masks = np.concatenate([family.masks for family in families])
+    scores = np.concatenate([family.scores for family in families])
     starts = np.cumsum([0, *(len(family.masks) for family in families)])
     best = np.full(2**variables, UNSCORED, dtype=np.int64)
     _fill_subsets(masks, scores, starts, best)
@@ -116,7 +185,7 @@ def best_graph(families: list[Families]) -> Graph:
 
 def _last_of(subset: int, families: list[Families], best: Ints) -> tuple[int, int]:
     """A variable without children in the best graph over a subset, and its parents."""
-    for child, (masks, scores) in enumerate(families):
+    for child, (masks, scores, _) in enumerate(families):
         rest = subset & ~(1 << child)
         fitting = masks[(masks & ~rest == 0) & (best[rest] + scores == best[subset])]
         if rest != subset and len(fitting):

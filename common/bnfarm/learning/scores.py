@@ -1,7 +1,15 @@
-"""The scores of a given graph, as natural logarithms. Higher is better."""
+"""The scores of a given graph, as natural logarithms. Higher is better.
+
+Each score of a family has the form
+
+    the sum over the cells of its table of   term(prior + count) - term(prior)
+    less the same sum over the table's rows
+    less parameter_cost * free_parameters
+
+The K2 kernels compile these same functions, so they are plain arithmetic.
+"""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
@@ -12,7 +20,31 @@ from bnfarm.model.dataset import Dataset
 from bnfarm.model.graph import Graph
 
 SCORES = ("bic", "k2", "bdeu")
+BIC, K2, BDEU = range(len(SCORES))
 LEAST_ESS, MOST_ESS = 1e-6, 1e6
+
+
+def term(kind: int, cases: float) -> float:
+    if cases == 0:
+        return 0.0
+    # NumPy's own logarithm differs in the last bit between CPUs.
+    return cases * math.log(cases) if kind == BIC else math.lgamma(cases)
+
+
+def prior(kind: int, ess: float, cells: int, span: int) -> float:
+    """The imaginary cases in `span` cells of a table that has `cells`."""
+    if kind == BDEU:
+        # Rounded just as for a cell of the parents' own table, so that equivalent graphs tie.
+        return ess / (cells // span)
+    return float(span) if kind == K2 else 0.0
+
+
+def parameter_cost(kind: int, cases: float) -> float:
+    return math.log(cases) / 2 if kind == BIC else 0.0
+
+
+def free_parameters(cells: int, arity: int) -> int:
+    return cells - cells // arity
 
 
 def family_scores(data: Dataset, graph: Graph, score: str = "bic", ess: float = 1.0) -> Floats:
@@ -25,12 +57,13 @@ def family_scores(data: Dataset, graph: Graph, score: str = "bic", ess: float = 
 
 def score_from_counts(counts: Array, score: str, ess: float) -> float:
     """One family's score. The counts have the axes of its table, and need not be whole."""
-    margins = counts.sum(axis=-1, keepdims=True)
-    if score == "bic":
-        penalty: float = (counts.size - margins.size) * math.log(margins.sum()) / 2
-        return _total(counts, _n_log_n) - _total(margins, _n_log_n) - penalty
-    prior = 1.0 if score == "k2" else ess / counts.size
-    return _log_rising(counts, prior) - _log_rising(margins, prior * counts.shape[-1])
+    kind, cells, arity = SCORES.index(score), counts.size, counts.shape[-1]
+    row_counts = counts.sum(axis=-1, keepdims=True)
+    return (
+        _sum_of_terms(kind, counts, prior(kind, ess, cells, 1))
+        - _sum_of_terms(kind, row_counts, prior(kind, ess, cells, arity))
+        - parameter_cost(kind, row_counts.sum()) * free_parameters(cells, arity)
+    )
 
 
 def check_score(score: str, ess: float) -> None:
@@ -40,14 +73,6 @@ def check_score(score: str, ess: float) -> None:
         raise InputError(f"ess cannot be {ess!r}", f"Use {LEAST_ESS:g} to {MOST_ESS:g}.")
 
 
-def _n_log_n(count: float) -> float:
-    return count * math.log(count)
-
-
-def _log_rising(counts: Array, prior: float) -> float:
-    return _total(counts, lambda count: math.lgamma(prior + count) - math.lgamma(prior))
-
-
-def _total(counts: Array, term: Callable[[float], float]) -> float:
-    # NumPy's own logarithm differs in the last bit between CPUs.
-    return math.fsum(map(term, counts[counts > 0].tolist()))
+def _sum_of_terms(kind: int, counts: Array, imaginary: float) -> float:
+    if_empty = term(kind, imaginary)
+    return math.fsum([term(kind, imaginary + n) - if_empty for n in counts[counts > 0].tolist()])

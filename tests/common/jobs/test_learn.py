@@ -81,6 +81,32 @@ def test_exact_equals_brute_force(seed, arities, rows, score, max_parents, const
     assert result.proved and result.score == pytest.approx(best, abs=1e-7)
 
 
+@pytest.mark.parametrize(
+    ("states", "options", "arcs", "proved"),
+    [
+        (512, {"score": "k2"}, 1, True),
+        (520, {"score": "k2"}, 0, False),
+        (520, {"score": "bdeu"}, 0, False),
+        # The table is too large here too, but its penalty alone rules it out.
+        (520, {"score": "bic"}, 0, True),
+        (520, {"score": "k2", "forbid": ["A->B", "B->A"]}, 0, True),
+    ],
+)
+def test_no_proof_is_claimed_where_the_size_of_a_table_cut_the_search(
+    states, options, arcs, proved
+):
+    labels = [str(state) for state in range(states)]
+    data = Dataset("AB", [labels, labels], [np.arange(20 * states) % states] * 2)
+    result = learn(data, search="exact", **options)
+    assert (len(result.arcs), result.proved) == (arcs, proved)
+
+
+def test_a_proof_is_also_cut_by_a_table_that_only_a_second_parent_makes_too_large():
+    data = noisy_table(0, [70, 70, 70], 300)
+    assert learn(data, search="exact", score="k2", max_parents=1).proved
+    assert not learn(data, search="exact", score="k2", max_parents=2).proved
+
+
 def test_an_exhaustive_run_agrees_with_k2_on_every_ordering():
     oracle = textbook.scorer(TABLE, "bic")
     graphs = [textbook.k2(TABLE, order, oracle, 8) for order in itertools.permutations(range(6))]

@@ -55,15 +55,16 @@ def test_repeated_cases_are_counted_by_weight():
     data = noisy_table(7, [2, 3, 40, 2, 4], 20_000)
     oracle, ordering = textbook.scorer(data, "bic"), [2, 0, 4, 1, 3]
     problem, graph = OrderingProblem(data), textbook.k2(data, ordering, oracle, 8)
-    assert len(problem._tree.tally.weights) < data.rows / 4
+    assert len(problem.scorer.cases.weights) < data.rows / 4
     assert problem.evaluate(ordering) == pytest.approx(textbook.total(graph, oracle), abs=1e-6)
 
 
-def test_results_do_not_depend_on_the_cache_or_on_the_neighbours():
+@pytest.mark.parametrize("cache_bytes", [0, 20_000])
+def test_results_do_not_depend_on_the_cache_or_on_the_neighbours(cache_bytes):
     data, orderings = noisy_table(1, [2, 3] * 20, 200), shuffled(40, 12)
-    roomy, tiny = OrderingProblem(data, "k2", 3), OrderingProblem(data, "k2", 3, cache_bytes=0)
+    roomy, tiny = (OrderingProblem(data, "k2", 3, cache_bytes=n) for n in (None, cache_bytes))
     together = roomy.improve(orderings, kicks=30, seed=4)
-    assert roomy._tree.heap[0] > len(tiny._tree.heap)
+    assert roomy._k2.cache.used["steps"] > 10 * len(tiny._k2.cache.steps)
     for row in reversed(range(len(orderings))):
         alone = tiny.improve(orderings[row], kicks=30, seed=4)
         assert all(np.array_equal(a[0], b[row]) for a, b in zip(alone, together, strict=True))
@@ -167,6 +168,35 @@ def test_what_is_not_a_permutation_is_refused(orderings):
 def test_wrong_options_are_named(options):
     with pytest.raises(InputError, match=next(iter(options))):
         OrderingProblem(noisy_table(0, [2] * 3, 20), **options)
+
+
+def test_constraints_cannot_change_under_a_problem():
+    data = noisy_table(3, [2] * 4, 200)
+    constraints = Constraints([[], [0], [], []], ~np.eye(4, dtype=bool))
+    problem, orderings = OrderingProblem(data, constraints=constraints), shuffled(4, 9)
+    before = problem.improve(orderings, 5)
+    constraints.required[0].append(3)
+    constraints.permitted[:] = False
+    for same in (problem, pickle.loads(pickle.dumps(problem))):
+        assert all(map(np.array_equal, same.improve(orderings, 5), before))
+
+
+@pytest.mark.parametrize(
+    ("required", "shape"),
+    [(((), (-1,)), (2, 2)), (((2,), ()), (2, 2)), (((),), (2, 2)), (((), ()), (1, 2))],
+)
+def test_constraints_that_do_not_fit_the_data_are_refused(required, shape):
+    constraints = Constraints(required, np.ones(shape, dtype=bool))
+    with pytest.raises(InputError, match="another table"):
+        OrderingProblem(noisy_table(0, [2, 2], 20), constraints=constraints)
+
+
+def test_a_family_can_hold_the_most_parents_that_may_be_required():
+    data = noisy_table(0, [1] * 31 + [2, 2], 50)
+    constraints = Constraints.from_names(data, [(f"V{v}", "V32") for v in range(31)])
+    problem = OrderingProblem(data, "k2", 31, constraints=constraints)
+    [ordering] = problem.improve(shuffled(33, 1), 50).orderings
+    assert problem.graph(ordering, revise=True)[32] == tuple(range(31))
 
 
 def test_missing_cells_are_refused():

@@ -164,4 +164,5 @@ class GraphSearch:
         self.runner.report(Progress("proving"))
         graph = self.runner.run_one(PROVE, None, families)
         listed = sum(len(of_variable.masks) for of_variable in families)
-        return Found(graph, topological_order(graph), listed, proved=True)
+        proved = all(of_variable.complete for of_variable in families)
+        return Found(graph, topological_order(graph), listed, proved=proved)

@@ -1,5 +1,6 @@
-"""K2 (Cooper and Herskovits 1992): the graph that an ordering of the variables leads to."""
+"""The checked interface to the kernels of K2."""
 
+import math
 import threading
 from collections.abc import Callable
 from functools import partial
@@ -8,28 +9,25 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bnfarm.arrays import Floats, Genes, Ints
+from bnfarm.arrays import Bools, Floats, Genes, Ints
 from bnfarm.errors import InputError
-from bnfarm.learning import kernels
-from bnfarm.learning.counts import check_complete
+from bnfarm.k_best import TIE
+from bnfarm.kernel import kernel
+from bnfarm.learning.counts import check_complete, varying
+from bnfarm.learning.k2.cache import new_cache
+from bnfarm.learning.k2.greedy import K2, evaluate_orderings, new_k2_graph
+from bnfarm.learning.k2.local_search import improve_graph, new_local_search
+from bnfarm.learning.k2.scoring import new_scorer
 from bnfarm.learning.limits import DEFAULT_MAX_PARENTS, check_width
 from bnfarm.learning.scores import check_score
-from bnfarm.learning.tally import new_tally
-from bnfarm.learning.workspace import (
-    END,
-    PERMITTED,
-    first_stray_row,
-    new_layout,
-    new_tree,
-)
 from bnfarm.model.constraints import Constraints
 from bnfarm.model.dataset import Dataset
 from bnfarm.model.graph import Graph
-from bnfarm.model.network import MAX_PARENTS
+from bnfarm.model.network import MAX_PARENTS, table_shape
 
+# Each thread has a cache, so it is kept modest. The default search fills this only on dense data.
 _CACHE_BYTES_PER_VARIABLE = 2**20
 _MOST_CACHE_BYTES = 384 * 2**20
-_NO_CLIMB = -1
 
 
 class Evaluation(NamedTuple):
@@ -67,22 +65,27 @@ class OrderingProblem:
         check_complete(data)
         variables = len(data.names)
         self.data = data
-        self.constraints = constraints or Constraints.none(variables)
-        if len(self.constraints.required) != variables:
-            raise InputError("the constraints are for another table")
-        limit, required = _parent_limit(max_parents), self.constraints.required
-        self.max_parents = limit
+        self.constraints = _checked_constraints(data, constraints or Constraints.none(variables))
+        self.max_parents = _parent_limit(max_parents)
+        varies, required = varying(data), self.constraints.required
+        self.permitted: Bools = self.constraints.permitted & varies & varies[:, None]
+        """`permitted[child, parent]`: the constraints allow the arc, and both its ends vary."""
+        self.scorer = new_scorer(data, score, ess, _copies(row_weight, data.rows), required)
+        self.lock = threading.RLock()
+        """Held while a kernel works in the scorer or the cache."""
         if cache_bytes is None:
             cache_bytes = min(variables * _CACHE_BYTES_PER_VARIABLE, _MOST_CACHE_BYTES)
-        tally = new_tally(data, score, ess, _copies(row_weight, data.rows), required)
-        self._tree = new_tree(data, self.constraints, limit, tally, cache_bytes)
-        self._layout = new_layout(variables, max(limit, *map(len, required)))
-        self._turn = threading.RLock()
-        build = partial(OrderingProblem, data, score, limit, ess, constraints=constraints)
+        tie = math.ceil(TIE * self.scorer.formula.scale)
+        cache = new_cache(required, self.max_parents, tie, max(cache_bytes, 0))
+        self._k2 = K2(self.scorer, cache, self.permitted)
+        self._graph = new_k2_graph(variables)
+        build = partial(
+            OrderingProblem, data, score, max_parents, ess, constraints=self.constraints
+        )
         self._rebuild = partial(build, row_weight=row_weight, cache_bytes=cache_bytes)
 
     def __reduce__(self) -> tuple[Callable[[], "OrderingProblem"], tuple[()]]:
-        """A copy is built afresh, because the tree holds an address in this process."""
+        """A copy is built afresh, which is far smaller than its cache."""
         return self._rebuild, ()
 
     def evaluate(self, orderings: ArrayLike) -> Floats:
@@ -91,49 +94,38 @@ class OrderingProblem:
 
     def examine(self, orderings: ArrayLike, revise: bool = False) -> Evaluation:
         """`evaluate`, also telling which orderings lead to the same graph."""
-        return self._run(orderings, revise)
+        return self._evaluate(self._repaired(orderings), bool(revise))
 
     def improve(self, orderings: ArrayLike, kicks: int = 0, seed: int = 0) -> Evaluation:
         """Local search from each ordering, with `kicks` tries at leaving the optimum it reaches.
 
         The scores are those of `graph(ordering, revise=True)`.
         """
-        return self._run(orderings, True, max(kicks, 0), seed)
+        improved = self._repaired(orderings)
+        with self.lock:
+            search = new_local_search(self._graph, self.constraints.required)
+            for ordering in improved:
+                self._evaluate(ordering[None], revise=True)
+                improve_graph(self._k2, search, int(kicks), int(seed))
+                ordering[:] = self._graph.order
+            return self._evaluate(improved, revise=True)
 
     def graph(self, ordering: ArrayLike, revise: bool = False) -> Graph:
         """K2's graph. With `revise`, parents are also dropped and swapped while that helps."""
-        with self._turn:
-            self._run(np.reshape(ordering, (1, -1)), revise)
-            rows = self._layout.parents.tolist()
-        return tuple(tuple(sorted(row[: row.index(END)])) for row in rows)
+        with self.lock:
+            self.examine(np.reshape(ordering, (1, -1)), revise)
+            families = self._graph.families
+            rows = zip(families["parents"].tolist(), families["parent_count"].tolist(), strict=True)
+        return tuple(tuple(sorted(parents[:count])) for parents, count in rows)
 
-    def candidates(self, child: int) -> Ints:
-        """The variables that a search may add to a variable's required parents."""
-        return np.flatnonzero(self._tree.arcs[child] == PERMITTED)
+    def _evaluate(self, orderings: Genes, revise: bool) -> Evaluation:
+        scores, hashes = np.empty((2, len(orderings)), dtype=np.int64)
+        with self.lock:
+            evaluate_orderings(self._k2, self._graph, orderings, revise, scores, hashes)
+        return Evaluation(orderings, scores / self.scorer.formula.scale, hashes)
 
-    def extension_scores(self, child: int, masks: Ints, additions: Ints, floors: Ints) -> Ints:
-        """For bit masks of equally many parents: the score with each variable added, and with none.
-
-        Scores are scaled to whole numbers. A variable outside its row's mask of `additions` is
-        UNSCORED, and so may be one that cannot beat the row's floor.
-        """
-        variables = len(self.data.names)
-        scores = additions[:, None] >> np.arange(variables + 1) & 1
-        if len(masks):
-            members = np.flatnonzero(masks[:, None] >> np.arange(variables) & 1) % variables
-            families = members.reshape(len(masks), -1)
-            with self._turn:
-                kernels.score_extensions(self._tree, child, families, floors, scores)
-        return scores
-
-    def _run(
-        self, orderings: ArrayLike, revise: bool, kicks: int = _NO_CLIMB, seed: int = 0
-    ) -> Evaluation:
-        checked = np.ascontiguousarray(self.constraints.repair(self._permutations(orderings)))
-        results = np.empty((2, len(checked)), dtype=np.int64)
-        with self._turn:
-            kernels.evaluate(self._tree, self._layout, checked, revise, kicks, seed, results)
-        return Evaluation(checked, results[0] / self._tree.tally.scale, results[1])
+    def _repaired(self, orderings: ArrayLike) -> Genes:
+        return np.ascontiguousarray(self.constraints.repair(self._permutations(orderings)))
 
     def _permutations(self, orderings: ArrayLike) -> Genes:
         """A checked copy, because the kernels check no bounds and write to it."""
@@ -148,9 +140,34 @@ class OrderingProblem:
         if given.shape[1:] != (variables,) or given.dtype.kind not in "iu":
             raise InputError(f"the orderings are {given.dtype} of the shape {given.shape}", remedy)
         wide = np.array(given, dtype=np.int64, order="C")
-        if (row := first_stray_row(wide, np.zeros(variables, dtype=np.int64))) >= 0:
+        if (row := _first_stray_row(wide, np.zeros(variables, dtype=np.int64))) >= 0:
             raise InputError(f"ordering {row} is not a permutation", remedy)
         return given.astype(np.int16)
+
+
+@kernel
+def _first_stray_row(orderings: Ints, last_seen: Ints) -> int:
+    """The first row that is not a permutation, or -1. `last_seen` starts as a zero a column."""
+    for row in range(len(orderings)):
+        for variable in orderings[row]:
+            if not 0 <= variable < len(last_seen) or last_seen[variable] > row:
+                return row
+            last_seen[variable] = row + 1
+    return -1
+
+
+def _checked_constraints(data: Dataset, constraints: Constraints) -> Constraints:
+    """A copy that its giver cannot change, because the kernels index by it unchecked."""
+    variables = len(data.names)
+    required = tuple(tuple(sorted(set(parents))) for parents in constraints.required)
+    permitted = np.array(constraints.permitted, dtype=np.bool_, order="C")
+    known = all(0 <= parent < variables for parents in required for parent in parents)
+    if not known or len(required) != variables or permitted.shape != (variables, variables):
+        raise InputError("the constraints are for another table")
+    for child, parents in enumerate(required):
+        if parents:
+            table_shape(data.names[child], data.arities[[*parents, child]])
+    return Constraints(required, permitted)
 
 
 def _parent_limit(max_parents: int | None) -> int:

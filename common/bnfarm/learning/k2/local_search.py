@@ -1,0 +1,236 @@
+"""Iterated local search over orderings: descend to a local optimum, kick, and descend again.
+
+All of it works on one `K2Graph`, whose families are kept as K2 with revisions chooses them.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bnfarm.arrays import Array, Bools
+from bnfarm.kernel import borrowing, borrowing_kernel, inlined_kernel, kernel
+from bnfarm.learning.k2.greedy import K2, K2Graph, choose_family
+from bnfarm.model.graph import Graph
+
+_MOVE = np.dtype([("variable", np.int64), ("source", np.int64)])
+_STATE = np.dtype([("moves", np.int64), ("random", np.uint64)])
+
+# One reversal in so many gives way to a move to anywhere, so that every ordering is within reach.
+_REVERSALS_PER_RANDOM_MOVE = 16
+
+
+class LocalSearch(NamedTuple):
+    graph: K2Graph
+    tied: Bools
+    """`tied[u, v]`: a required arc joins the two, so neither may move past the other."""
+    awake: Bools
+    """The variables that may gain by moving, because a family of theirs has changed."""
+    dragged: Bools
+    considered_in_trial: Bools
+    """Two rows like those of `graph.considered`, for a move that is only being tried."""
+    moves: Array
+    """The moves since the descent or the kick began, so that they can be undone."""
+    most_moves: int
+    state: Any
+    """A record of the number of `moves`, and the state of the `random` generator."""
+
+
+def new_local_search(graph: K2Graph, required: Graph) -> LocalSearch:
+    variables = len(required)
+    tied = np.zeros((variables, variables), dtype=np.bool_)
+    for child, parents in enumerate(required):
+        for parent in parents:
+            tied[child, parent] = tied[parent, child] = True
+    # A kick makes up to two moves for each variable, and this leaves its descent as many again.
+    most_moves = 4 * variables + 64
+    return LocalSearch(
+        graph=graph,
+        tied=tied,
+        awake=np.zeros(variables, dtype=np.bool_),
+        dragged=np.zeros(variables, dtype=np.bool_),
+        considered_in_trial=np.zeros((2, variables), dtype=np.bool_),
+        moves=np.zeros(2 * most_moves, dtype=_MOVE),  # Undoing a move is a move too.
+        most_moves=most_moves,
+        state=np.zeros(1, dtype=_STATE)[0],
+    )
+
+
+def improve_graph(k2: K2, search: LocalSearch, kicks: int, seed: int) -> None:
+    """Descend until no variable gains by moving, and then try `kicks` ways out of that optimum."""
+    # The random numbers depend on the seed and on the first ordering alone.
+    fingerprint = np.bitwise_xor.reduce(k2.cache.parent_keys * (2 * search.graph.positions + 1))
+    search.state["random"] = (seed ^ int(fingerprint)) % 2**64
+    while True:
+        search.awake[:] = True
+        if not _run_descents(k2, search, 1, False):
+            break
+    _run_descents(k2, search, kicks, True)
+
+
+@borrowing
+@kernel
+def _run_descents(k2: K2, search: LocalSearch, count: int, kick: bool) -> int:
+    """Descend `count` times, each after a kick if asked, and undo any loss. Returns the gain."""
+    state, total = search.state, 0
+    for _ in range(count):
+        variable, state.moves, gain = _draw(state, len(search.awake)), 0, 0
+        if kick:
+            variable, gain = _kick(k2, search, variable)
+        gain += _descend(k2, search, variable)
+        if gain < 0:
+            for undone in range(state.moves - 1, -1, -1):
+                move = search.moves[undone]
+                _move(k2, search, move.variable, move.source, False)
+        else:
+            total += gain
+    return total
+
+
+@inlined_kernel
+def _kick(k2: K2, search: LocalSearch, variable: int) -> tuple[int, int]:
+    """Reverse one or two arcs above a variable. Returns the variable it ends at, and the gain."""
+    graph, state, gain = search.graph, search.state, 0
+    for _ in range(2 if _one_in(state, 2) else 1):
+        family = graph.families[variable]
+        if family.parent_count == 0 or _one_in(state, _REVERSALS_PER_RANDOM_MOVE):
+            gain += _move(k2, search, variable, _draw(state, len(graph.order)), True)
+        else:
+            parent = family.parents[_draw(state, family.parent_count)]
+            latest = graph.positions[parent]
+            target = latest if _one_in(state, 2) else _draw(state, latest + 1)
+            gain += _reverse_arc(k2, search, parent, variable, target)
+            variable = parent if _one_in(state, 2) else variable
+    return variable, gain
+
+
+@inlined_kernel
+def _reverse_arc(k2: K2, search: LocalSearch, parent: int, child: int, target: int) -> int:
+    """Move a child to `target`, ahead of a parent, and drag its other ancestors. Returns the gain.
+
+    Moving it alone would cost it all its parents, which is what makes a local optimum.
+    """
+    order, source, gain = search.graph.order, search.graph.positions[child], 0
+    _mark_ancestors(search.graph, child, target, search.dragged)
+    search.dragged[parent] = False
+    for position in range(target + 1, source + 1):
+        if search.dragged[order[position]]:
+            gain += _move(k2, search, order[position], target, True)
+            target += 1
+    return gain
+
+
+@borrowing_kernel
+def _mark_ancestors(graph: K2Graph, child: int, first: int, marks: Bools) -> None:
+    """Of the variables past the position `first` and up to `child`, mark it and its ancestors."""
+    last = graph.positions[child]
+    for variable in graph.order[first : last + 1]:
+        marks[variable] = variable == child
+    for position in range(last, first, -1):
+        family = graph.families[graph.order[position]]
+        if marks[family.child]:
+            for parent in family.parents[: family.parent_count]:
+                marks[parent] = True
+
+
+@inlined_kernel
+def _descend(k2: K2, search: LocalSearch, after: int) -> int:
+    """Move each variable that is awake to its best position, until all sleep. Returns the gain."""
+    variables, variable, asleep_in_a_row, total = len(search.awake), after, 0, 0
+    while asleep_in_a_row < variables and search.state.moves < search.most_moves:
+        variable = variable + 1 if variable + 1 < variables else 0
+        asleep_in_a_row += 1
+        if search.awake[variable]:
+            target, gain = _best_position(k2, search, variable)
+            # A move that gains nothing wakes nobody, or a plateau would never be left.
+            total += _move(k2, search, variable, target, gain > 0)
+            search.awake[variable], asleep_in_a_row = False, 0
+    return total
+
+
+@inlined_kernel
+def _best_position(k2: K2, search: LocalSearch, variable: int) -> tuple[int, int]:
+    """One of the best positions for a variable, chosen at random, and what moving there gains.
+
+    The variable slides to each end in turn. Passing another changes at most those two families.
+    """
+    graph, positions = search.graph, search.graph.positions
+    own_trial, other_trial = search.considered_in_trial[0], search.considered_in_trial[1]
+    source = best = positions[variable]
+    best_gain, ties = 0, 1
+    for way in (-1, 1):
+        end = -1 if way < 0 else len(positions)
+        positions[variable] = end  # So that it is on the far side of whichever it has passed.
+        considered, own_gain, others_gain = graph.considered[variable], 0, 0
+        for position in range(source + way, end, way):
+            other = graph.order[position]
+            if search.tied[variable, other]:
+                break
+            if graph.considered[other, variable]:
+                chosen = choose_family(k2, other, positions, position, True, other_trial)
+                others_gain += k2.cache.families[chosen].score - graph.families[other].score
+            if considered[other]:
+                before, considered = position if way < 0 else position + 1, own_trial
+                chosen = choose_family(k2, variable, positions, before, True, considered)
+                own_gain = k2.cache.families[chosen].score - graph.families[variable].score
+            gain = own_gain + others_gain
+            if gain >= best_gain:
+                ties = ties + 1 if gain == best_gain else 1
+                if _one_in(search.state, ties):
+                    best, best_gain = position, gain
+    positions[variable] = source
+    return best, best_gain
+
+
+@borrowing_kernel
+def _move(k2: K2, search: LocalSearch, variable: int, target: int, wake: bool) -> int:
+    """Move a variable, and choose again each family that this may change. Returns the gain."""
+    graph, source, gain = search.graph, search.graph.positions[variable], 0
+    move = search.moves[search.state.moves]
+    move.variable, move.source = variable, source
+    search.state.moves += 1
+    reached = _slide(graph, search.tied, variable, target)
+    first, last = (source, reached) if source < reached else (reached, source)
+    for position in range(first, last + 1):
+        child = graph.order[position]
+        if child == variable or graph.considered[child, variable]:
+            considered = graph.considered[child]
+            chosen = choose_family(k2, child, graph.positions, position, True, considered)
+            old, new = graph.families[child], k2.cache.families[chosen]
+            gain += new.score - old.score
+            if wake and new.key != old.key:
+                _wake(search.awake, old)
+                _wake(search.awake, new)
+            graph.families[child] = new
+    return gain
+
+
+@borrowing_kernel
+def _slide(graph: K2Graph, tied: Bools, variable: int, target: int) -> int:
+    """Slide a variable toward `target`, but not past a required arc. Returns where it stops."""
+    order, positions, position = graph.order, graph.positions, graph.positions[variable]
+    way = 1 if target > position else -1
+    while position != target and not tied[variable, order[position + way]]:
+        other = order[position + way]
+        order[position], positions[other] = other, position
+        position += way
+    order[position], positions[variable] = variable, position
+    return int(position)
+
+
+@borrowing_kernel
+def _wake(awake: Bools, family: Any) -> None:
+    awake[family.child] = True
+    for parent in family.parents[: family.parent_count]:
+        awake[parent] = True
+
+
+@borrowing_kernel
+def _draw(state: Any, bound: int) -> int:
+    """A number below `bound`, by a 64-bit linear congruence with Knuth's MMIX constants."""
+    state.random = state.random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+    return int(np.int64(state.random >> np.uint64(33)) * bound >> 31)
+
+
+@borrowing_kernel
+def _one_in(state: Any, chances: int) -> bool:
+    return _draw(state, chances) == 0

@@ -1,0 +1,210 @@
+"""A family's score with each candidate for one more parent, from a single pass over the cases.
+
+Another parent splits each cell and each row of the table by its states. The counts by lane in one
+cell are therefore the counts of every such larger family at once.
+
+Scores here are whole multiples of `1 / scale`. Their sums are exact, so a family has one score
+however it was reached, and equivalent graphs tie exactly.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from bnfarm.arrays import Array, Ints
+from bnfarm.kernel import borrowing, borrowing_kernel, kernel
+from bnfarm.learning import scores
+from bnfarm.learning.k2.cases import Cases, pack_cases
+from bnfarm.learning.k2.counting import Partition, count_cell, new_partition, partition_cases
+from bnfarm.learning.limits import MAX_FAMILY_CELLS
+from bnfarm.model.dataset import Dataset
+from bnfarm.model.graph import Graph
+
+UNSCORED = -(2**62)
+"""Below every score."""
+
+CANDIDATE = np.dtype(
+    [
+        ("variable", np.int64),
+        ("score", np.int64),  # Of the family with this variable as one more parent.
+        ("first_lane", np.uint64),
+        ("arity", np.int64),
+    ]
+)
+
+_term = borrowing_kernel(scores.term)
+_prior = borrowing_kernel(scores.prior)
+_free_parameters = borrowing_kernel(scores.free_parameters)
+
+
+class Formula(NamedTuple):
+    """One of the scores of `learning.scores`, in whole numbers."""
+
+    kind: int
+    ess: float
+    copies: int
+    """So many rows of the data count as one case."""
+    scale: float
+    parameter_cost: int
+    terms: Ints
+    """The term for each number of rows. BDeu has none, because its prior is no whole number."""
+
+
+class Scorer(NamedTuple):
+    cases: Cases
+    formula: Formula
+    partition: Partition
+    candidates: Array
+    """CANDIDATE records, which `score_additions` fills."""
+    cell_counts: Array
+    """By lane, like the next two. This and `row_counts` are all zero between uses."""
+    row_counts: Array
+    remaining_counts: Array
+    """Those of the cells that have not been counted yet."""
+
+
+def new_scorer(data: Dataset, score: str, ess: float, copies: int, required: Graph) -> Scorer:
+    arities, cases = data.arities.tolist(), pack_cases(data)
+    # Required parents alone may take a table past MAX_FAMILY_CELLS.
+    cells = [math.prod(arities[v] for v in (child, *ps)) for child, ps in enumerate(required)]
+    return Scorer(
+        cases=cases,
+        formula=_new_formula(data, score, ess, copies, MAX_FAMILY_CELLS + sum(cells)),
+        partition=new_partition(cases, max(MAX_FAMILY_CELLS, *cells)),
+        candidates=np.empty(len(arities) + 1, dtype=CANDIDATE),
+        cell_counts=np.zeros_like(cases.total_counts),
+        row_counts=np.zeros_like(cases.total_counts),
+        remaining_counts=np.zeros_like(cases.total_counts),
+    )
+
+
+def _new_formula(data: Dataset, score: str, ess: float, copies: int, cells: int) -> Formula:
+    kind = scores.SCORES.index(score)
+    # No score or partial sum comes near 64 for each value in the data plus 16 for each cell, so
+    # this is the finest scale at which all stay above UNSCORED.
+    scale = 2.0 ** (61 - (64 * data.codes.size + 16 * cells).bit_length())
+    cost = round(scores.parameter_cost(kind, data.rows / copies) * scale)
+    most_rows = data.rows + copies * int(data.arities.max())
+    terms = np.empty(0 if kind == scores.BDEU else most_rows + 1, dtype=np.int64)
+    formula = Formula(kind, float(ess), copies, scale, cost, terms)
+    _fill_terms(formula)
+    return formula
+
+
+@borrowing
+@kernel
+def _fill_terms(formula: Formula) -> None:
+    for rows in range(len(formula.terms)):
+        formula.terms[rows] = round(_term(formula.kind, rows / formula.copies) * formula.scale)
+
+
+@borrowing_kernel
+def score_additions(scorer: Scorer, child: int, parents: Array, wanted: Array, floor: int) -> int:
+    """Score a family with each variable added that `wanted` marks. Returns how many were scored.
+
+    The first of `scorer.candidates` is the family as it is, and those scored follow. A variable is
+    left out if it is a parent already, would make the table too large, or cannot beat `floor`.
+    """
+    cases, candidates = scorer.cases, scorer.candidates
+    arity = cells = cases.arities[child]
+    for parent in parents:
+        cells *= cases.arities[parent]
+    penalty = scorer.formula.parameter_cost * _free_parameters(cells, arity)
+    # A parent with one state changes nothing, so it gives the family's own score.
+    candidates[0].arity, candidates[0].first_lane, candidates[0].score = 1, 0, -penalty
+    count = 0
+    for variable in range(len(wanted)):
+        states = cases.arities[variable]
+        # The rest of a score is a log probability, and can only lower it further.
+        may_win = cells * states <= MAX_FAMILY_CELLS and -penalty * states > floor
+        if wanted[variable] and may_win and not _is_among(variable, parents):
+            count += 1
+            candidate = candidates[count]
+            candidate.variable, candidate.score = variable, -penalty * states
+            candidate.first_lane, candidate.arity = cases.first_lanes[variable], states
+    if arity > 1:
+        common = partition_cases(cases, scorer.partition, child, parents)
+        _add_table(scorer, candidates[: count + 1], cells, arity, common)
+    return count
+
+
+@borrowing_kernel
+def _is_among(variable: int, parents: Array) -> bool:
+    for parent in parents:  # noqa: SIM110
+        if parent == variable:
+            return True
+    return False
+
+
+@borrowing_kernel
+def _add_table(scorer: Scorer, candidates: Array, cells: int, arity: int, common: int) -> None:
+    """Add the terms of all cells to each candidate's score, and take off those of all rows."""
+    cases, formula, partition = scorer.cases, scorer.formula, scorer.partition
+    in_cell, in_row, remaining = scorer.cell_counts, scorer.row_counts, scorer.remaining_counts
+    for lane in range(len(remaining)):
+        remaining[lane] = cases.total_counts[lane]
+    remaining_weight, rows = cases.total_weight, cells // arity
+    # Both loops go round from just past the common cell, so that it comes last and is what remains.
+    for row_turn in range(1, rows + 1):
+        row, row_weight = (common // arity + row_turn) % rows, 0
+        for state_turn in range(1, arity + 1):
+            cell = row * arity + (common + state_turn) % arity
+            start, stop = partition.bounds[cell], partition.bounds[cell + 1]
+            if cell == common:
+                counts, weight = remaining, remaining_weight
+            elif start < stop:
+                counts, weight = in_cell, count_cell(cases, partition.by_cell, start, stop, in_cell)
+            else:
+                continue
+            _add_terms(formula, candidates, counts, weight, cells, 1, 1)
+            for lane in range(len(counts)):
+                in_row[lane] += counts[lane]
+                remaining[lane] -= in_cell[lane]
+                in_cell[lane] = 0
+            row_weight += weight
+            remaining_weight -= weight
+        if row_weight:
+            _add_terms(formula, candidates, in_row, row_weight, cells, arity, -1)
+            for lane in range(len(in_row)):
+                in_row[lane] = 0
+
+
+@borrowing_kernel
+def _add_terms(
+    formula: Formula,
+    candidates: Array,
+    counts: Array,
+    weight: int,
+    cells: int,
+    span: int,
+    sign: int,
+) -> None:
+    """Add `sign` times the terms of a cell or a row, as each candidate splits it, to their scores.
+
+    It covers `span` of the table's `cells` cells, and `counts` are of cases of a total `weight`.
+    """
+    kind, terms = formula.kind, formula.terms
+    if kind == scores.BDEU:
+        for candidate in candidates:
+            prior = _prior(kind, formula.ess, cells * candidate.arity, span)
+            if_empty, rest, total = _term(kind, prior), weight, 0
+            for state in range(candidate.arity):
+                is_last = state == candidate.arity - 1
+                count = rest if is_last else counts[np.int64(candidate.first_lane) + state]
+                rest -= count
+                if count:
+                    term = _term(kind, prior + count / formula.copies) - if_empty
+                    total += round(term * formula.scale)
+            candidate.score += sign * total
+    else:
+        prior_rows = round(_prior(kind, formula.ess, cells, span)) * formula.copies
+        for candidate in candidates:
+            rest, total = weight, 0
+            lane, end = candidate.first_lane, candidate.first_lane + np.uint64(candidate.arity - 1)
+            while lane < end:
+                rest -= counts[lane]
+                total += terms[np.uint64(prior_rows + counts[lane])]
+                lane += np.uint64(1)
+            total += terms[np.uint64(prior_rows + rest)]
+            candidate.score += sign * (total - candidate.arity * terms[prior_rows])
