@@ -1,10 +1,11 @@
 # docker compose up --scale worker=4
 # docs/deployment.md shows how to submit a job.
-name: bnfarm
 
 x-bnfarm: &bnfarm
   image: bnfarm:local
+  # It is built only if it is missing. Each build would make a new image, and so new containers.
   pull_policy: never
+  tmpfs: [/tmp]
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
 
@@ -21,7 +22,6 @@ x-probe: &probe
 services:
   coordinator:
     <<: *bnfarm
-    pull_policy: build
     build:
       context: .
       dockerfile: deploy/Dockerfile

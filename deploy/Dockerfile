@@ -3,14 +3,16 @@ ARG BASE=python:3.13-slim
 FROM ${BASE}
 
 COPY requirements.lock /src/
-RUN python3 -m venv /opt/bnfarm \
+RUN umask 022 && python3 -m venv /opt/bnfarm \
     && /opt/bnfarm/bin/pip install --no-cache-dir --no-deps --requirement /src/requirements.lock
 COPY . /src
-RUN /opt/bnfarm/bin/pip install --no-cache-dir --no-deps /src \
+# The files of a clone may be private to its owner, and the image's user may be anyone.
+RUN umask 022 && chmod -R a+rX /src \
+    && /opt/bnfarm/bin/pip install --no-cache-dir --no-deps /src \
     && mv /src/examples /examples \
     && rm -r /src \
-    && useradd --uid 10001 --create-home bnfarm \
-    && install -d -o bnfarm -g bnfarm -m 700 /state /token /kernels
+    && useradd --uid 10001 --no-create-home bnfarm \
+    && install -d -o bnfarm -g bnfarm -m 777 /home/bnfarm /state /token /kernels
 
 USER 10001:10001
 ENV PATH=/opt/bnfarm/bin:$PATH HOME=/home/bnfarm NUMBA_CACHE_DIR=/kernels
@@ -22,6 +24,7 @@ RUN bnfarm sample /examples/asia.bif -n 500 -o /tmp/cases.csv \
     && bnfarm learn /tmp/cases.csv --search ga >/dev/null \
     && bnfarm explain /examples/asia.bif -e dysp=yes >/dev/null \
     && bnfarm explain /examples/asia.bif -e dysp=yes --search ga >/dev/null \
+    && chmod -R a+rwX /kernels \
     && rm /tmp/cases.csv
 
 # The farm, the dashboard and the metrics.

@@ -12,6 +12,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from numba.core import caching
 from numba.core.caching import FunctionCache, IndexDataCacheFile, NullCache
 
 _PACKAGE = Path(__file__).parent
@@ -28,7 +29,20 @@ def cache_for(function: Callable[..., Any]) -> Any:
         return NullCache()
 
 
+class _ReadOnlyLocator(caching.UserProvidedCacheLocator):  # type: ignore[misc]
+    """NUMBA_CACHE_DIR in a read-only container. Numba would pass over the kernels in it."""
+
+    def ensure_cache_path(self) -> None:
+        Path(self.get_cache_path()).stat()
+
+
+class _Locators(caching.CompileResultCacheImpl):  # type: ignore[misc]
+    _locator_classes = (*caching.CompileResultCacheImpl._locator_classes, _ReadOnlyLocator)
+
+
 class _KernelCache(FunctionCache):  # type: ignore[misc]
+    _impl_class = _Locators
+
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
         digest = _digest(Path(function.__code__.co_filename))

@@ -6,9 +6,7 @@ from collections.abc import Iterator
 from itertools import combinations
 from typing import NamedTuple, cast
 
-from fast_sugiyama import from_edges
-
-from bnfarm.errors import TooLargeError
+from bnfarm.errors import InputError, TooLargeError
 from bnfarm.model.graph import Graph, children, topological_order
 
 MAX_VARIABLES = 2_500
@@ -93,6 +91,11 @@ def _checked_segments(graph: Graph) -> int:
 def _attempt(graph: Graph, part: list[int], seed: int, polish: bool) -> Layers:
     if len(part) == 1:
         return Layers([part], [])
+    try:
+        from fast_sugiyama import from_edges
+    except ImportError:
+        # It has no wheel for older Linux systems, where all else works without it.
+        raise InputError("drawing needs fast-sugiyama", "Install it, or convert to .dot.") from None
     # The library numbers bends from the count of vertices, so its vertices must have no gaps.
     variables = random.Random(seed).sample(part, len(part))
     number = {variable: position for position, variable in enumerate(variables)}
