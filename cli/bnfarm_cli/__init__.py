@@ -35,6 +35,7 @@ _SECTIONS = {
         "watch": ("jobs", "Follow a job's progress."),
         "result": ("jobs", "Wait for a job and show its result."),
         "cancel": ("jobs", "Cancel a job."),
+        "resume": ("jobs", "Go on with a job that has failed."),
         "delete": ("jobs", "Delete a job that has ended."),
         "health": ("jobs", "Say by exit status whether a coordinator or worker is well."),
         "identity": ("serve", "Make a farm's key and join token ahead of time."),

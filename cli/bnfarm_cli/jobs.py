@@ -144,6 +144,22 @@ def cancel(
 
 
 @click.command()
+@job_argument
+@farm_flags
+@json_flag
+def resume(job: str, farm: str | None, token_file: str | None, as_json: bool) -> None:
+    """Go on with a job that has failed, from the work that it had finished.
+
+    Mend the cause first: restart the coordinator with a longer --task-timeout, for example.
+    """
+    handle = Farm(farm, token_file).job(job)
+    handle.resume()
+    tell(f"The job goes on. `bnfarm result {job}` waits for it.")
+    if as_json:
+        print_json({"job": handle.id, "state": handle.status().state})
+
+
+@click.command()
 @click.argument("jobs", metavar="JOB...", nargs=-1, required=True)
 @farm_flags
 @json_flag

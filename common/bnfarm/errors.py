@@ -37,6 +37,17 @@ class JobFailedError(BnfarmError):
     """A job was cancelled, or failed for a reason other than its input."""
 
 
+class TaskFailedError(JobFailedError):
+    """One row of a batch failed at every attempt. A plan may know a better name for it."""
+
+    def __init__(self, task: str, row: int, last_attempt: str) -> None:
+        super().__init__(task, row, last_attempt)
+        self.task, self.row, self.last_attempt = task, row, last_attempt
+
+    def __str__(self) -> str:
+        return f"{self.task} failed at every attempt, {self.last_attempt}"
+
+
 class FarmError(BnfarmError):
     """The farm is out of reach, or refuses the call."""
 

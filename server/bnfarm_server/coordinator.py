@@ -4,20 +4,24 @@ import asyncio
 import re
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
 from contextlib import suppress
 from difflib import get_close_matches
-from typing import TypeVar
+from typing import NoReturn, TypeVar
 
 import structlog
 
-from bnfarm.errors import BnfarmError, FarmError, InputError
+from bnfarm.errors import BnfarmError, FarmError, InputError, JobFailedError
 from bnfarm.jobs.base import JobResult
 from bnfarm.jobs.job import RESULTS, Job
 from bnfarm.wire.limits import MAX_UNFINISHED_JOBS
 from bnfarm.wire.status import CurvePoint, JobStatus, WorkerStatus
+from bnfarm_server.capacity import check_capacity
 from bnfarm_server.hub import Hub
+from bnfarm_server.places import Places
+from bnfarm_server.plan import PlanInThread
+from bnfarm_server.plan_process import PlanProcess
 from bnfarm_server.run import Run
 from bnfarm_server.store import RESULT, Store, StoredJob, StoreError, digest_of
 
@@ -25,7 +29,9 @@ T = TypeVar("T")
 
 _LATEST_FINISHED = 100
 _RETRY_SECONDS = 2.0
+_REVIEW_SECONDS = 0.5
 _MOST_SUMMARY = 200
+_QUEUED = "queued behind other jobs"
 
 log = structlog.get_logger()
 
@@ -34,8 +40,11 @@ class Coordinator:
     """Its coroutines belong to the event loop. Its plain methods are the `Overview`."""
 
     def __init__(self, store: Store, hub: Hub, most_active: int) -> None:
-        self.store, self.hub, self._most_active = store, hub, most_active
+        self.store, self.hub, self._places = store, hub, Places(most_active)
         self._unfinished = {job.status.id: job for job in store.unfinished()}
+        # Any of these may be why the last coordinator ended, so their plans run outside this one.
+        self._suspects = set(self._unfinished)
+        self._closing = False
         self._runs: dict[str, Run] = {}
         self._unsaved: dict[str, str] = {}
         self._endings: dict[str, asyncio.Event] = {}
@@ -43,10 +52,11 @@ class Coordinator:
         # Held over each change of a job's state, on disk and then here.
         self._changing = asyncio.Lock()
         self._activate()
+        self._spawn(self._review_places())
 
     async def close(self) -> None:
         """Unfinished jobs stay on disk, and resume at the next start."""
-        self._most_active = 0
+        self._closing = True
         for run in self._runs.values():
             run.abandon()
         for task in self._tasks:
@@ -85,6 +95,21 @@ class Coordinator:
         self.status(job_id)
         await self._end(job_id, {"state": "cancelled", "reason": "the job was cancelled"})
 
+    async def resume(self, job_id: str) -> None:
+        """Queue a job that has failed again, to go on from its journal."""
+        async with self._changing:
+            if job_id in self._unfinished:
+                return
+            if (earlier := self.status(job_id)).state != "failed":
+                raise InputError(
+                    f"the job {job_id} is {earlier.state}", "Only a failed job resumes."
+                )
+            status = earlier.model_copy(update={"state": "queued", "reason": _QUEUED, "error": ""})
+            self._unfinished[job_id] = await asyncio.to_thread(self.store.reopen, status)
+            self._suspects.add(job_id)
+            log.info("job resumed", job=job_id)
+            self._activate()
+
     async def delete(self, job_id: str) -> None:
         async with self._changing:
             if not self.status(job_id).ended:
@@ -98,18 +123,36 @@ class Coordinator:
                 async with asyncio.timeout(seconds):
                     await self._endings.setdefault(job_id, asyncio.Event()).wait()
 
+    def _spawn(self, work: Coroutine[None, None, None]) -> None:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+    async def _review_places(self) -> NoReturn:
+        while True:
+            await asyncio.sleep(_REVIEW_SECONDS)
+            # With no workers, taking turns would help nobody.
+            if self.hub.has_workers:
+                self._activate()
+
     def _activate(self) -> None:
+        if self._closing:
+            return
+        admitted = self._places.admit(self._unfinished, time.monotonic())
+        for job_id in self._runs.keys() - admitted:
+            self._runs[job_id].suspend()
         for job_id, stored in self._unfinished.items():
-            if len(self._runs) >= self._most_active:
-                break
-            if job_id not in self._runs:
-                run = self._runs[job_id] = Run(stored, self.store, self.hub)
-                task = asyncio.create_task(self._see_through(job_id, run))
-                self._tasks.add(task)
-                task.add_done_callback(self._tasks.discard)
+            if job_id in admitted and job_id not in self._runs:
+                plan = PlanProcess() if job_id in self._suspects else PlanInThread()
+                run = self._runs[job_id] = Run(stored, self.store, self.hub, plan)
+                self._spawn(self._see_through(job_id, run))
 
     async def _see_through(self, job_id: str, run: Run) -> None:
         ending, result = await _in_own_thread(lambda: _outcome(job_id, run))
+        if run.suspended and not result and self._runs.get(job_id) is run:
+            log.info("job queued again, to give another a turn", job=job_id)
+            self._close_run(job_id)
+            return self._activate()
         while True:
             try:
                 return await self._end(job_id, ending, result)
@@ -127,14 +170,18 @@ class Coordinator:
             await asyncio.to_thread(self.store.end, status, self.curve(job_id), result)
             del self._unfinished[job_id]
             self._unsaved.pop(job_id, None)
-            if run := self._runs.pop(job_id, None):
-                run.abandon()
-                self.hub.close_line(job_id)
+            self._suspects.discard(job_id)
+            self._close_run(job_id)
             if ended := self._endings.pop(job_id, None):
                 ended.set()
             why = {"reason": status.reason} if status.state == "failed" else {}
             log.info(f"job {status.state}", job=job_id, seconds=status.seconds, **why)
             self._activate()
+
+    def _close_run(self, job_id: str) -> None:
+        if run := self._runs.pop(job_id, None):
+            run.abandon()
+            self.hub.close_line(job_id)
 
     def _live_status(self, stored: StoredJob) -> JobStatus:
         run = self._runs.get(stored.status.id)
@@ -177,12 +224,13 @@ class Coordinator:
 
 def _examine(job_id: str, packed: bytes) -> tuple[JobStatus, str]:
     job = Job.from_bytes(packed)
+    check_capacity(job)
     status = JobStatus(
         id=job_id,
         kind=job.spec.kind,
         summary=_summary(job),
         submitted=time.time(),
-        reason="queued behind other jobs",
+        reason=_QUEUED,
     )
     return status, digest_of(packed)
 
@@ -199,7 +247,12 @@ def _summary(job: Job) -> str:
 def _outcome(job_id: str, run: Run) -> tuple[dict[str, str], bytes]:
     """The fields of the job's last status, and its result."""
     try:
-        return {"state": "done", "reason": ""}, run.execute().model_dump_json().encode()
+        return {"state": "done", "reason": ""}, run.execute()
+    except JobFailedError as error:
+        reason = (
+            f"{error}. Its finished work is kept, and `bnfarm resume {job_id}` goes on from it."
+        )
+        return {"state": "failed", "reason": reason, "error": JobFailedError.__name__}, b""
     except BnfarmError as error:
         return {"state": "failed", "reason": str(error), "error": type(error).__name__}, b""
     except Exception as error:

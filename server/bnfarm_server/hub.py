@@ -75,13 +75,17 @@ class Hub:
         while True:
             await asyncio.sleep(_BUSY_TICK if self._lines else _IDLE_TICK)
             self._step(m.Tick())
-            without_workers = not self.scheduler.has_workers(self._now)
+            without_workers = not self.has_workers
             for job, line in self._lines.items():
                 line.without_workers = without_workers
                 line.stalled = without_workers or self.scheduler.stalled(job, self._now)
 
+    @property
+    def has_workers(self) -> bool:
+        return self.scheduler.has_workers(self._now)
+
     def open_line(self, job: str, digest: str) -> Line:
-        waits = not self.scheduler.has_workers(self._now)
+        waits = not self.has_workers
         self._lines[job] = Line(digest, without_workers=waits, stalled=waits)
         return self._lines[job]
 

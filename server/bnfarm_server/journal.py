@@ -54,7 +54,11 @@ class Journal:
         self._unsaved.append(Entry(self._step, self._digest, start, encoded, seconds))
 
     def save_if_due(self) -> None:
-        if self._unsaved and monotonic() - self._saved_at >= _SAVE_SECONDS:
+        if monotonic() - self._saved_at >= _SAVE_SECONDS:
+            self.save()
+
+    def save(self) -> None:
+        if self._unsaved:
             entries, self._unsaved, self._saved_at = self._unsaved, [], monotonic()
             self._write(lambda: self._store.append(self._job, entries))
 

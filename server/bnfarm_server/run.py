@@ -1,21 +1,19 @@
-"""One active job: its plan runs in a thread of its own, and its batches go to the hub."""
+"""One active job: it has a thread of its own, and its plan's batches go to the hub."""
 
 import math
 import threading
 from collections.abc import Callable
 from queue import Empty
 
-from bnfarm.clock import stopwatch
 from bnfarm.errors import JobFailedError
-from bnfarm.jobs.base import JobResult
-from bnfarm.jobs.job import Job
-from bnfarm.jobs.loop import Progress, run_job
+from bnfarm.jobs.loop import Progress
 from bnfarm.jobs.tasks import Answer, Batch
 from bnfarm.stopping import should_stop
 from bnfarm.wire.limits import check_message_size
 from bnfarm.wire.status import CurvePoint, JobStatus
 from bnfarm_server.hub import Hub
 from bnfarm_server.journal import Journal
+from bnfarm_server.plan import Plan
 from bnfarm_server.scheduler import messages as m
 from bnfarm_server.store import INPUT, Store, StoredJob
 
@@ -24,37 +22,46 @@ _MOST_CURVE_POINTS = 400
 
 
 class Run:
-    """The job's `Executor`, and all that is known of its progress."""
+    """The plan's `Host`, and all that is known of its progress."""
 
-    def __init__(self, stored: StoredJob, store: Store, hub: Hub) -> None:
-        self.stopping = stored.stopping
+    def __init__(self, stored: StoredJob, store: Store, hub: Hub, plan: Plan) -> None:
+        self.stopping, self.suspended = stored.stopping, False
         self.curve: list[CurvePoint] = []
         self._accepted, self._id = stored.status, stored.status.id
-        self._store, self._hub = store, hub
+        self._store, self._hub, self._plan = store, hub, plan
         self._line = hub.open_line(self._id, stored.digest)
         self._journal = Journal(store, self._id)
         self._abandoned = threading.Event()
         self._progress = Progress("starting")
         self._hurried = False
         self._seconds = 0.0
-        self._since_counted = stopwatch()
+        self._counted_at = plan.now()
 
-    def execute(self) -> JobResult:
-        """Blocks until the job ends."""
-        job = Job.from_bytes(self._store.content(self._id, INPUT))
-        self._since_counted = stopwatch()
-        return run_job(
-            job,
-            self,
-            report=self._report,
-            # What was done before the stop was asked for is replayed first.
-            interrupted=lambda: self.stopping and not self._journal.replaying,
-            elapsed=self._elapsed,
-        )
+    def execute(self) -> bytes:
+        """Blocks until the job ends. Returns the JSON of its result."""
+        try:
+            return self._plan.execute(self._store.content(self._id, INPUT), self)
+        except Exception:
+            if self.suspended or not self._abandoned.is_set():
+                self._journal.save()
+            raise
 
     def abandon(self) -> None:
         """Make `execute` raise at its next batch, or within a moment if it waits for one."""
         self._abandoned.set()
+        self._plan.abandon()
+
+    def suspend(self) -> None:
+        """Abandon it with its journal whole, for another `Run` to go on."""
+        self.suspended = True
+        self.abandon()
+
+    def start_clock(self) -> None:
+        self._counted_at = self._plan.now()
+
+    def interrupted(self) -> bool:
+        # What was done before the stop was asked for is replayed first.
+        return self.stopping and not self._journal.replaying
 
     def status(self) -> JobStatus:
         phase, done, total, best = self._progress
@@ -72,7 +79,7 @@ class Run:
     def run(self, batch: Batch, go_on: Callable[[int], bool]) -> Answer:
         self._raise_if_abandoned()
         check_message_size(len(batch.shared) + batch.rows[0].nbytes)
-        self._elapsed()
+        self.elapsed()
         known, seconds = self._journal.begin(batch)
         self._seconds = max(self._seconds, seconds)
         done = sum(len(answer.values) for answer in known.values())
@@ -98,7 +105,7 @@ class Run:
 
     def _record_commits(self) -> int:
         # A wait that lasted much longer than a poll was a pause of the whole coordinator.
-        rows, seconds = 0, self._elapsed(most=10 * _POLL_SECONDS)
+        rows, seconds = 0, self.elapsed(most=10 * _POLL_SECONDS)
         while self._line.commits:
             _, start, answer, cut_short = self._line.commits.popleft()
             # A replay would take it for the whole answer. It finds a gap instead, and fills it.
@@ -112,14 +119,14 @@ class Run:
         if self._abandoned.is_set():
             raise JobFailedError("the job was abandoned")
 
-    def _elapsed(self, most: float = math.inf) -> float:
+    def elapsed(self, most: float = math.inf) -> float:
         """The job's clock, which stands still while it is stalled or replayed."""
-        passed, self._since_counted = self._since_counted(), stopwatch()
+        earlier, self._counted_at = self._counted_at, self._plan.now()
         if not (self._line.stalled or self._journal.replaying):
-            self._seconds += min(passed, most)
+            self._seconds += min(self._counted_at - earlier, most)
         return self._seconds
 
-    def _report(self, progress: Progress) -> None:
+    def report(self, progress: Progress) -> None:
         earlier, self._progress = self._progress, progress
         phase, done, _, best = progress
         if best is not None and (phase, best) != (earlier.phase, earlier.best):

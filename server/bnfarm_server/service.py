@@ -123,6 +123,9 @@ class Service:
     async def Cancel(self, request: pb.JobId, context: Context) -> pb.Empty:
         return await _change(context, self._coordinator.cancel(request.id))
 
+    async def Resume(self, request: pb.JobId, context: Context) -> pb.Empty:
+        return await _change(context, self._coordinator.resume(request.id))
+
     async def Delete(self, request: pb.JobId, context: Context) -> pb.Empty:
         return await _change(context, self._coordinator.delete(request.id))
 

@@ -1,15 +1,19 @@
 """The jobs on disk, in SQLite: their inputs, their journals and their results.
 
 A stored job is `Job.to_bytes()` and its result is JSON, so both open in later releases.
+
+A full disk must not stop the changes that make room. A spare file is given up for those, and they
+delete in small steps, since SQLite logs every page that it moves to close a gap.
 """
 
 import hashlib
 import io
+import os
 import shutil
 import sqlite3
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,6 +26,9 @@ from bnfarm.wire.status import CurvePoint, JobStatus
 SCHEMA_VERSION = 1
 # New jobs leave this much of the disk free, for the results of those already accepted.
 _RESERVED_BYTES = 32 * 2**20
+# A few times the write-ahead log, which SQLite empties at 4 MB.
+_SPARE_BYTES = 16 * 2**20
+_MOST_ROWS_IN_A_STEP = 2000
 
 _SCHEMA = f"""
 PRAGMA auto_vacuum = FULL;
@@ -88,15 +95,23 @@ class Store:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._write_lock, self._read_lock = threading.Lock(), threading.Lock()
+        self._write_lock, self._read_lock = threading.RLock(), threading.Lock()
+        self._spare = path.with_name("spare-space")
         path.touch(mode=0o600)
         try:
             self._writer = sqlite3.connect(path, check_same_thread=False)
-            self._prepare()
             self._reader = sqlite3.connect(path, check_same_thread=False)
+            self._with_spare_space(self._prepare)
         except sqlite3.Error as error:
             remedy = "Check the free space, or give another --state."
             raise InputError(f"cannot open the farm's jobs: {error}", remedy, str(path)) from None
+        self._refill_spare()
+        # The last coordinator may have ended in the middle of deleting.
+        owners = self._read(
+            "SELECT DISTINCT job FROM chunks UNION SELECT DISTINCT job FROM journal"
+        )
+        for (job,) in owners:
+            self._tidy(job)
 
     def _prepare(self) -> None:
         (version,) = self._writer.execute("PRAGMA user_version").fetchone()
@@ -110,7 +125,7 @@ class Store:
         if version == 0:
             self._writer.executescript(_SCHEMA)
         self._writer.executescript(
-            "PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON;"
+            "PRAGMA journal_mode = WAL; PRAGMA secure_delete = FAST;"
             f"PRAGMA journal_size_limit = {8 * CHUNK_BYTES};"
         )
 
@@ -131,6 +146,29 @@ class Store:
                 f"the coordinator cannot write to its disk, which may be full ({error})"
             ) from None
 
+    def _with_spare_space(self, change: Callable[[], None]) -> None:
+        """Make a change that may be tried twice, even on a full disk."""
+        with suppress(StoreError, sqlite3.OperationalError):
+            return change()
+        with self._write_lock:
+            self._spare.unlink(missing_ok=True)
+            try:
+                change()
+            finally:
+                self._shrink()
+                self._refill_spare()
+
+    def _shrink(self) -> None:
+        """Give the pages that were freed back to the disk."""
+        with self._write_lock, suppress(sqlite3.Error):
+            self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def _refill_spare(self) -> None:
+        """As far as the disk allows. Random bytes, because some file systems compress."""
+        with suppress(OSError), self._spare.open("ab", buffering=0) as spare:
+            while spare.tell() < _SPARE_BYTES:
+                spare.write(os.urandom(CHUNK_BYTES))
+
     def _read(self, query: str, *values: object) -> list[Any]:
         with self._read_lock:
             return self._reader.execute(query, values).fetchall()
@@ -146,22 +184,67 @@ class Store:
             )
             _add_chunks(database, status.id, INPUT, job)
 
+    def _change(self, statement: str, *values: object) -> None:
+        """A small change, for which there is always room."""
+
+        def write() -> None:
+            with self._writing() as database:
+                database.execute(statement, values)
+
+        self._with_spare_space(write)
+
     def mark_stopping(self, job: str) -> None:
-        with self._writing() as database:
-            database.execute("UPDATE jobs SET stopping = 1 WHERE id = ?", (job,))
+        self._change("UPDATE jobs SET stopping = 1 WHERE id = ?", job)
 
     def end(self, status: JobStatus, curve: list[CurvePoint], result: bytes = b"") -> None:
-        with self._writing() as database:
-            database.execute("DELETE FROM journal WHERE job = ?", (status.id,))
-            database.execute(
-                "UPDATE jobs SET ended = 1, status = ?, curve = ? WHERE id = ?",
-                (status.model_dump_json(), _CURVE.dump_json(curve), status.id),
-            )
-            _add_chunks(database, status.id, RESULT, result)
+        def write() -> None:
+            with self._writing() as database:
+                database.execute(
+                    "UPDATE jobs SET ended = 1, status = ?, curve = ? WHERE id = ?",
+                    (status.model_dump_json(), _CURVE.dump_json(curve), status.id),
+                )
+                _add_chunks(database, status.id, RESULT, result)
+
+        # A result takes its size twice, and half of the spare space stays for deleting.
+        spare = self._spare.stat().st_size if self._spare.exists() else 0
+        if result and spare - 2 * len(result) < _SPARE_BYTES / 2:
+            write()
+        else:
+            self._with_spare_space(write)
+        self._tidy(status.id)
+
+    def reopen(self, status: JobStatus) -> StoredJob:
+        statement = "UPDATE jobs SET ended = 0, status = ? WHERE id = ?"
+        self._change(statement, status.model_dump_json(), status.id)
+        return self._jobs("WHERE id = ?", status.id)[0]
 
     def delete(self, job: str) -> None:
-        with self._writing() as database:
-            database.execute("DELETE FROM jobs WHERE id = ?", (job,))
+        self._change("DELETE FROM jobs WHERE id = ?", job)
+        self._tidy(job)
+
+    def _tidy(self, job: str) -> None:
+        """Delete what the job no longer needs. A failed one may be resumed, and keeps all."""
+        stored = self.find(job)
+        state = stored.status.state if stored else "deleted"
+        with suppress(StoreError):  # The next start tries again.
+            if state in ("cancelled", "deleted"):
+                self._with_spare_space(lambda: self._discard("chunks", "data", job))
+            if state in ("cancelled", "deleted", "done"):
+                self._with_spare_space(lambda: self._discard("journal", "answer", job))
+        if state in ("cancelled", "deleted"):
+            self._shrink()
+            self._refill_spare()
+
+    def _discard(self, table: str, column: str, job: str) -> None:
+        query = f"SELECT rowid, length({column}) FROM {table} WHERE job = ? LIMIT ?"
+        while rows := self._read(query, job, _MOST_ROWS_IN_A_STEP):
+            step, freed = [], 0
+            while rows and freed < CHUNK_BYTES:
+                row, size = rows.pop()
+                step.append((row,))
+                freed += size
+            with self._writing(durable=False) as database:
+                database.executemany(f"DELETE FROM {table} WHERE rowid = ?", step)
 
     def _jobs(self, clause: str, *values: object) -> list[StoredJob]:
         rows = self._read(f"SELECT status, digest, stopping FROM jobs {clause}", *values)

@@ -2,6 +2,7 @@
 
 import json
 import multiprocessing
+import signal
 import subprocess
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
@@ -10,8 +11,8 @@ from distributed import Client, LocalCluster
 
 import bnfarm
 from bnfarm.executors import pool
-from tests.farm_support import fixed_part
-from tests.support import ASIA, BNFARM
+from tests.farm_support import fixed_part, wait_until
+from tests.support import ASIA, BNFARM, random_network
 
 LEARNING = {"search": "ga", "evaluations": 300, "seed": 3}
 
@@ -72,6 +73,25 @@ def test_the_dask_flag(dask):
     assert done.returncode == 0, done.stderr
     here = fixed_part(bnfarm.explain(ASIA, {"dysp": "yes"}, k=5, search="umda"))
     assert json.loads(done.stdout) | {"stats": None} == here | {"stats": None}
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_the_job_of_a_client_that_is_killed_leaves_dask(dask, number, tmp_path):
+    def plugins():
+        return dask.run_on_scheduler(
+            lambda dask_scheduler: {*dask_scheduler.worker_plugins, *dask_scheduler.plugins}
+        )
+
+    def jobs_on_workers():
+        return sum(dask.run(lambda: len(pool._kept)).values())
+
+    before = plugins()
+    bnfarm.write_network(random_network(1, variables=30), network := tmp_path / "wide.bif")
+    words = ["explain", network, "--search=ga", "--evaluations=10000000"]
+    with subprocess.Popen([*BNFARM, *words, "--dask", dask.scheduler.address]) as client:
+        wait_until(lambda: jobs_on_workers() == 2)
+        client.send_signal(number)
+    wait_until(lambda: plugins() == before and not jobs_on_workers())
 
 
 def test_an_input_error_comes_back_from_dask_as_one(dask):

@@ -187,8 +187,8 @@ def test_a_fault_that_a_worker_finds_in_the_input_is_an_input_error(cluster):
 
 def test_jobs_queue_and_can_be_stopped_cancelled_and_deleted(cluster):
     stopped, cancelled, queued = (cluster.farm.submit(endless_job()) for _ in range(3))
-    wait_until(lambda: stopped.status().done and cancelled.status().done, "both to advance")
     assert queued.status().state == "queued"
+    wait_until(lambda: stopped.status().done and cancelled.status().done, "both to advance")
     with pytest.raises(TimeoutError):
         stopped.result(timeout=0.2)
     with pytest.raises(InputError, match="Cancel it first"):

@@ -1,6 +1,7 @@
 """Workers that misbehave on demand, and a job to suffer them."""
 
 import json
+import time
 from functools import cache
 from pathlib import Path
 
@@ -53,6 +54,12 @@ class Saboteur:
     def last_slot(self):
         """The id of the process that started the latest block."""
         return int(Path(f"{self._control}.slot").read_text())
+
+    def wait_until_idle(self):
+        """Until it has started no block for much longer than one takes."""
+        seen = None
+        while seen != (seen := self.rows()):
+            time.sleep(0.5)
 
     def wait_for_rows(self, count=1):
         wait_until(lambda: len(self.rows()) >= count, f"{count} rows")

@@ -46,10 +46,10 @@ def database(cluster):
 
 
 def journalled(cluster, job):
-    """The rows whose answers are on disk, to within the few bytes that frame each block."""
+    """The rows whose answers are on disk."""
     with database(cluster) as stored:
-        query = "SELECT coalesce(sum(length(answer) / 8), 0) FROM journal WHERE job = ?"
-        return stored.execute(query, (job,)).fetchone()[0]
+        answers = stored.execute("SELECT answer FROM journal WHERE job = ?", (job,)).fetchall()
+    return sum(len(read_answer(pb.Answer.FromString(answer)).values) for (answer,) in answers)
 
 
 def test_a_killed_coordinator_resumes_every_job_and_repeats_little(cluster, worker):
@@ -63,8 +63,9 @@ def test_a_killed_coordinator_resumes_every_job_and_repeats_little(cluster, work
         wait_until(lambda least=least: journalled(cluster, running.id) >= least)
         kill(cluster)
         saved = journalled(cluster, running.id)
-        # Its slot ends the last block while the coordinator is down.
         wait_until(lambda: "nothing listens" in cluster.log(worker.process).splitlines()[-1])
+        # It runs the blocks that it holds, in case it is only the link that is down.
+        worker.wait_until_idle()
         worker.order(delay=0.01)
         cluster.serve()
     result = json.loads(client.communicate()[0])

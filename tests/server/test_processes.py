@@ -10,6 +10,7 @@ import pytest
 
 from tests.farm_support import Cluster, family, fixed_part
 from tests.server.faults import Saboteur, expected, search_job
+from tests.support import ASIA
 
 
 def unread_pipe():
@@ -56,6 +57,16 @@ def test_a_sibling_backs_up_a_slot_that_is_frozen(tmp_path):
         os.kill(worker.last_slot(), signal.SIGSTOP)
         worker.order()
         assert fixed_part(handle.result()) == expected()
+
+
+def test_a_farm_needs_no_layout_library(tmp_path):
+    (tmp_path / "fast_sugiyama.py").write_text("raise ImportError")
+    with Cluster(tmp_path) as cluster:
+        cluster.env["PYTHONPATH"] = str(tmp_path)
+        cluster.serve("--workers=1", dashboard=True)
+        assert fixed_part(cluster.farm.submit(search_job()).result()) == expected()
+        drawn = cluster.command("convert", ASIA, tmp_path / "asia.svg")
+        assert drawn.returncode == 2 and "needs fast-sugiyama" in drawn.stderr
 
 
 def test_names_are_resolved_by_the_system(tmp_path):

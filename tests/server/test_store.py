@@ -14,7 +14,7 @@ from bnfarm.wire.limits import CHUNK_BYTES
 from bnfarm.wire.status import JobStatus
 from bnfarm_server import journal
 from bnfarm_server.journal import Journal
-from bnfarm_server.store import INPUT, RESULT, Store, StoreError
+from bnfarm_server.store import INPUT, RESULT, Entry, Store, StoreError
 
 JOB = JobStatus(id="job", kind="learn", summary="", submitted=0)
 
@@ -37,6 +37,16 @@ def test_a_job_and_its_result_survive_reopening_and_deleting_frees_the_disk(stor
         again.delete("job")
     assert path.stat().st_size < CHUNK_BYTES / 10
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
+
+
+def test_a_deletion_that_was_interrupted_is_finished_at_the_next_start(store, tmp_path):
+    store.add(JOB, "digest", bytes(3 * CHUNK_BYTES))
+    store.append("job", [Entry(1, b"", 0, b"answer", 0)])
+    store.close()
+    with closing(sqlite3.connect(tmp_path / "jobs.sqlite", isolation_level=None)) as database:
+        database.execute("DELETE FROM jobs")
+    with closing(Store(tmp_path / "jobs.sqlite")) as again:
+        assert (again.content("job", INPUT), again.last_step("job")) == (b"", 0)
 
 
 def test_the_jobs_of_a_newer_release_are_refused_untouched(tmp_path):

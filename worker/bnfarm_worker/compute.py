@@ -2,7 +2,6 @@
 
 import logging
 import os
-import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -19,16 +18,14 @@ from bnfarm.stopping import stopping_when
 from bnfarm.wire import farm_pb2 as pb
 from bnfarm.wire.check import run_check
 from bnfarm.wire.codec import answer_message, read_block
-from bnfarm.wire.daemon import pipe_from_parent
+from bnfarm.wire.daemon import pipe_from_parent, pipe_to_parent
 from bnfarm.wire.limits import WARMING_SECONDS, check_message_size
 from bnfarm_worker.frames import DIGEST_BYTES, HEADER, Frame, frame
 
 
 class _Computer:
     def __init__(self) -> None:
-        # The pipe gets a descriptor of its own, so that a stray print cannot corrupt it.
-        self._replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+        self._replies = pipe_to_parent()
         self._reply_lock = threading.Lock()
         self._jobs: dict[str, bytes | Operations] = {}
         self._orders: SimpleQueue[tuple[Frame, str, bytes]] = SimpleQueue()

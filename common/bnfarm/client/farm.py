@@ -183,6 +183,10 @@ class JobHandle:
         """End the job with no result. One that has ended stays as it is."""
         self.farm._call(lambda call: call("Cancel", self._request))
 
+    def resume(self) -> None:
+        """Go on with a job that has failed, from the work that it had finished."""
+        self.farm._call(lambda call: call("Resume", self._request))
+
     def delete(self) -> None:
         """Remove a job that has ended, with its inputs and its result."""
         self.farm._call(lambda call: call("Delete", self._request))

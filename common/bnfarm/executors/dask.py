@@ -1,5 +1,6 @@
 """A job's tasks on a Dask cluster, and so on whatever dask-jobqueue can start one on."""
 
+import asyncio
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, suppress
@@ -12,7 +13,7 @@ from bnfarm.jobs.job import Job
 from bnfarm.jobs.tasks import Answer, Batch
 
 try:
-    from distributed import Client, KilledWorker, WorkerPlugin
+    from distributed import Client, KilledWorker, SchedulerPlugin, WorkerPlugin
 except ImportError:
     raise InputError("Dask is not installed", "Install bnfarm with its `dask` extra.") from None
 
@@ -33,6 +34,22 @@ class _JobPlugin(WorkerPlugin):  # type: ignore[misc]
         forget(self.key)
 
 
+def _cleaner(key: str, owner: str) -> Any:
+    """Drops the job from the scheduler when its client goes, even if that is killed."""
+
+    # A local class is pickled whole, so the scheduler needs no bnfarm.
+    class Cleaner(SchedulerPlugin):  # type: ignore[misc]
+        def remove_client(self, scheduler: Any, client: str) -> None:
+            if client == owner:
+                scheduler.remove_plugin(key)
+                if key in scheduler.worker_plugins:
+                    self.removal = asyncio.create_task(
+                        scheduler.unregister_worker_plugin(None, key)
+                    )
+
+    return Cleaner()
+
+
 class DaskExecutor(PoolExecutor):
     def __init__(self, job: Job, cluster: Any) -> None:
         """`cluster` is a scheduler's address, or a client, which is left open."""
@@ -41,6 +58,7 @@ class DaskExecutor(PoolExecutor):
             if isinstance(cluster, str):
                 self._client = opened.enter_context(_connect(cluster))
             super().__init__(job, self._client.get_executor(pure=False), slots=1)
+            self._client.register_plugin(_cleaner(self.key, self._client.id), name=self.key)
             self._client.register_plugin(_JobPlugin(self.key, self.packed), name=self.key)
             opened.callback(self._unregister)
             self._opened = opened.pop_all()
@@ -68,6 +86,7 @@ class DaskExecutor(PoolExecutor):
         if self._client.status == "running":
             with suppress(OSError):
                 self._client.unregister_worker_plugin(self.key)
+                self._client.unregister_scheduler_plugin(self.key)
 
 
 def _connect(address: str) -> Any:

@@ -19,17 +19,21 @@ VERSION = version("bnfarm")
 
 # A child has a process group of its own, so that Ctrl-C reaches only its parent.
 if sys.platform == "win32":
-    _OWN_GROUP: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+    OWN_GROUP: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
     KILL = signal.SIGTERM
 else:
-    _OWN_GROUP: dict[str, Any] = {"start_new_session": True}
+    OWN_GROUP: dict[str, Any] = {"start_new_session": True}
     KILL = signal.SIGKILL
 
 
-async def start_child(module: str, *arguments: str, stdout: int | None = None) -> Process:
+def module_command(module: str, *arguments: str) -> list[str]:
     # -P keeps the working folder's modules out.
-    command = sys.executable, "-P", "-m", module, *arguments
-    return await asyncio.create_subprocess_exec(*command, stdin=PIPE, stdout=stdout, **_OWN_GROUP)
+    return [sys.executable, "-P", "-m", module, *arguments]
+
+
+async def start_child(module: str, *arguments: str, stdout: int | None = None) -> Process:
+    command = module_command(module, *arguments)
+    return await asyncio.create_subprocess_exec(*command, stdin=PIPE, stdout=stdout, **OWN_GROUP)
 
 
 def kill_child(child: Process) -> None:
@@ -48,6 +52,13 @@ def pipe_from_parent() -> BinaryIO:
     nothing = os.open(os.devnull, os.O_RDONLY)
     os.dup2(nothing, sys.stdin.fileno())
     os.close(nothing)
+    return pipe
+
+
+def pipe_to_parent() -> BinaryIO:
+    """Standard output, moved to where a stray print cannot corrupt it."""
+    pipe = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     return pipe
 
 

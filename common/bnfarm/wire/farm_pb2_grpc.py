@@ -79,6 +79,11 @@ class FarmStub(object):
                 request_serializer=bnfarm_dot_wire_dot_farm__pb2.JobId.SerializeToString,
                 response_deserializer=bnfarm_dot_wire_dot_farm__pb2.Empty.FromString,
                 _registered_method=True)
+        self.Resume = channel.unary_unary(
+                '/bnfarm.Farm/Resume',
+                request_serializer=bnfarm_dot_wire_dot_farm__pb2.JobId.SerializeToString,
+                response_deserializer=bnfarm_dot_wire_dot_farm__pb2.Empty.FromString,
+                _registered_method=True)
         self.Delete = channel.unary_unary(
                 '/bnfarm.Farm/Delete',
                 request_serializer=bnfarm_dot_wire_dot_farm__pb2.JobId.SerializeToString,
@@ -162,6 +167,13 @@ class FarmServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Resume(self, request, context):
+        """Go on with a job that has failed, from the work that it had finished.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Delete(self, request, context):
         """Remove a job that has ended.
         """
@@ -228,6 +240,11 @@ def add_FarmServicer_to_server(servicer, server):
             ),
             'Cancel': grpc.unary_unary_rpc_method_handler(
                     servicer.Cancel,
+                    request_deserializer=bnfarm_dot_wire_dot_farm__pb2.JobId.FromString,
+                    response_serializer=bnfarm_dot_wire_dot_farm__pb2.Empty.SerializeToString,
+            ),
+            'Resume': grpc.unary_unary_rpc_method_handler(
+                    servicer.Resume,
                     request_deserializer=bnfarm_dot_wire_dot_farm__pb2.JobId.FromString,
                     response_serializer=bnfarm_dot_wire_dot_farm__pb2.Empty.SerializeToString,
             ),
@@ -488,6 +505,33 @@ class Farm(object):
             request,
             target,
             '/bnfarm.Farm/Cancel',
+            bnfarm_dot_wire_dot_farm__pb2.JobId.SerializeToString,
+            bnfarm_dot_wire_dot_farm__pb2.Empty.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Resume(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/bnfarm.Farm/Resume',
             bnfarm_dot_wire_dot_farm__pb2.JobId.SerializeToString,
             bnfarm_dot_wire_dot_farm__pb2.Empty.FromString,
             options,

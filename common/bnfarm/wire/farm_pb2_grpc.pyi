@@ -53,6 +53,8 @@ class FarmStub:
     """End a job early, with the best so far as its result."""
     Cancel: _grpc.UnaryUnaryMultiCallable[_farm_pb2.JobId, _farm_pb2.Empty]
     """End a job with no result."""
+    Resume: _grpc.UnaryUnaryMultiCallable[_farm_pb2.JobId, _farm_pb2.Empty]
+    """Go on with a job that has failed, from the work that it had finished."""
     Delete: _grpc.UnaryUnaryMultiCallable[_farm_pb2.JobId, _farm_pb2.Empty]
     """Remove a job that has ended."""
     Work: _grpc.StreamStreamMultiCallable[_farm_pb2.Report, _farm_pb2.Orders]
@@ -81,6 +83,8 @@ class FarmAsyncStub(FarmStub):
     """End a job early, with the best so far as its result."""
     Cancel: _aio.UnaryUnaryMultiCallable[_farm_pb2.JobId, _farm_pb2.Empty]  # type: ignore[assignment]
     """End a job with no result."""
+    Resume: _aio.UnaryUnaryMultiCallable[_farm_pb2.JobId, _farm_pb2.Empty]  # type: ignore[assignment]
+    """Go on with a job that has failed, from the work that it had finished."""
     Delete: _aio.UnaryUnaryMultiCallable[_farm_pb2.JobId, _farm_pb2.Empty]  # type: ignore[assignment]
     """Remove a job that has ended."""
     Work: _aio.StreamStreamMultiCallable[_farm_pb2.Report, _farm_pb2.Orders]  # type: ignore[assignment]
@@ -160,6 +164,14 @@ class FarmServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_farm_pb2.Empty, _abc.Awaitable[_farm_pb2.Empty]]:
         """End a job with no result."""
+
+    @_abc_1.abstractmethod
+    def Resume(
+        self,
+        request: _farm_pb2.JobId,
+        context: _ServicerContext,
+    ) -> _typing.Union[_farm_pb2.Empty, _abc.Awaitable[_farm_pb2.Empty]]:
+        """Go on with a job that has failed, from the work that it had finished."""
 
     @_abc_1.abstractmethod
     def Delete(

@@ -13,7 +13,7 @@ import itertools
 import math
 from typing import assert_never
 
-from bnfarm.errors import BnfarmError, JobFailedError
+from bnfarm.errors import BnfarmError, TaskFailedError
 from bnfarm.executors.blocks import BLOCK_SECONDS
 from bnfarm.wire.check import passes_check
 from bnfarm.wire.limits import HEARTBEATS, TASK_TIMEOUT, WARMING_SECONDS, WORKER_TIMEOUT
@@ -214,7 +214,7 @@ class Scheduler:
             width = math.ceil(block.rows / _PIECES)
             job.retry_rows(job.round.batch, block.start, block.start + block.rows, width)
         elif attempts >= _ATTEMPTS:
-            self._fail(job, JobFailedError(_last_words(block, worker, reason)))
+            self._fail(job, _last_words(block, worker, reason))
         elif not block.leases:
             self._requeue(block)
 
@@ -351,8 +351,6 @@ class Scheduler:
             block.job.stragglers.append(block)
 
 
-def _last_words(block: Block, worker: Worker, reason: str) -> str:
-    return (
-        f"the operation {block.batch.operation!r} failed at every attempt on "
-        f"{block.batch.describe_first_row()}, last on the worker {worker.name}: {reason}"
-    )
+def _last_words(block: Block, worker: Worker, reason: str) -> TaskFailedError:
+    task = f"the operation {block.batch.operation!r} on {block.batch.describe_first_row()}"
+    return TaskFailedError(task, block.start, f"last on the worker {worker.name}: {reason}")

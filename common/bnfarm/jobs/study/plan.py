@@ -2,11 +2,15 @@
 
 import math
 import statistics
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 
 import numpy as np
 
 from bnfarm.arrays import Floats
+from bnfarm.errors import TaskFailedError
 from bnfarm.jobs.base import Inputs
 from bnfarm.jobs.loop import Progress, Runner
 from bnfarm.jobs.study.messages import REFERENCE, RUN, Run
@@ -28,7 +32,8 @@ _PERCENT_DECIMALS = 8
 
 def plan(spec: StudySpec, inputs: Inputs, runner: Runner) -> StudyResult:
     indices = range(len(spec.experiments))
-    found = runner.run_some(REFERENCE, indices, None, Progress("proving", 0, len(indices)))
+    with _naming(lambda row: f"the proof for the experiment {spec.experiments[row].name!r}"):
+        found = runner.run_some(REFERENCE, indices, None, Progress("proving", 0, len(indices)))
     references = [
         Reference(experiment=experiment.name, **exact._asdict())
         for experiment, exact in zip(spec.experiments, found, strict=False)
@@ -44,13 +49,31 @@ def plan(spec: StudySpec, inputs: Inputs, runner: Runner) -> StudyResult:
     # Repeats change slowest, so that a study that is stopped has run all its cells alike.
     runs = map(Run._make, np.ndindex(spec.repeats, *grid))
     while done < total and not (done and runner.stopping()):
-        progress = Progress("runs", done, total)
-        for curve in runner.run_some(RUN, islice(runs, batch_runs), None, progress):
+        batch = list(islice(runs, batch_runs))
+        with _naming(partial(_name_of_run, spec, batch)):
+            curves = runner.run_some(RUN, batch, None, Progress("runs", done, total))
+        for curve in curves:
             tallies[done % len(tallies)].add(curve)
             done += 1
     runner.report(Progress("runs", done, total))
     cells = [tally.cell(spec.checkpoints) for tally in tallies[:done]]
     return StudyResult(runs=done, references=references, cells=cells)
+
+
+@contextmanager
+def _naming(name_of_row: Callable[[int], str]) -> Iterator[None]:
+    try:
+        yield
+    except TaskFailedError as error:
+        raise TaskFailedError(name_of_row(error.row), error.row, error.last_attempt) from None
+
+
+def _name_of_run(spec: StudySpec, batch: list[Run], row: int) -> str:
+    repeat, experiment, search, population = batch[row]
+    return (
+        f"run {repeat + 1} of the search {spec.searches[search]}, with a population of "
+        f"{spec.populations[population]}, in the experiment {spec.experiments[experiment].name!r}"
+    )
 
 
 class _Tally:
