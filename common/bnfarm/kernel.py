@@ -39,7 +39,7 @@ def inlined_kernel(function: F) -> F:
     """An inner kernel that is compiled as a part of each caller.
 
     Every other kernel is compiled together with all that it calls, however deeply. So this is for
-    one that has few callers and leads to much code.
+    one that has few callers and leads to much code, or for an innermost loop.
     """
     return cast(F, njit(inline="always", **_OPTIONS)(function))
 
@@ -62,7 +62,8 @@ def borrowing_kernel(function: F) -> F:
 class _InnerKernel(CPUDispatcher):  # type: ignore[misc]
     def get_call_template(self, args: Any, kws: Any) -> Any:
         """Numba would compile it again for each constant and each width of integer that it gets."""
-        return super().get_call_template(tuple(map(_general_type, args)), kws)
+        keywords = {name: _general_type(given) for name, given in dict(kws).items()}
+        return super().get_call_template(tuple(map(_general_type, args)), keywords)
 
 
 def _general_type(given: Any) -> Any:

@@ -39,11 +39,11 @@ class _Level(NamedTuple):
 def useful_families(problem: OrderingProblem, child: int) -> Families:
     """The families that beat all their subsets, best first. No other can be in a best graph."""
     required = problem.constraints.required[child]
-    free = np.setdiff1d(np.flatnonzero(problem.permitted[child]), np.array(required, np.int64))
+    addable = np.setdiff1d(np.flatnonzero(problem.permitted[child]), np.array(required, np.int64))
     level = _required_family(problem, child)
     useful, complete = [(level.masks, level.bars)], True
     for _ in range(len(required), problem.max_parents):
-        larger = _larger_families(level, free)
+        larger = _larger_families(level, addable)
         scores = _scores_of(larger.masks, problem, child, level)
         better, scored = scores > larger.bars, scores != UNSCORED
         useful.append((larger.masks[better], scores[better]))
@@ -59,9 +59,8 @@ def useful_families(problem: OrderingProblem, child: int) -> Families:
 def _required_family(problem: OrderingProblem, child: int) -> _Level:
     masks = np.array([sum(1 << parent for parent in problem.constraints.required[child])])
     alone = _Level(masks, np.array([UNSCORED]))
-    return _Level(
-        masks, _extend(problem, child, alone, additions=np.zeros_like(masks))[:, -1].copy()
-    )
+    [scores] = _extend(problem, child, alone, additions=np.zeros_like(masks))
+    return _Level(masks, scores[-1:])
 
 
 def _cut_by_size(problem: OrderingProblem, child: int, masks: Ints, bars: Ints) -> bool:
@@ -75,19 +74,20 @@ def _cut_by_size(problem: OrderingProblem, child: int, masks: Ints, bars: Ints) 
     return bool(np.any((cells > MAX_FAMILY_CELLS) & (ceilings > bars)))
 
 
-def _larger_families(level: _Level, free: Ints) -> _Level:
-    """Those with one more parent and no subset left out, not yet scored."""
-    bits = 1 << free
+def _larger_families(level: _Level, addable: Ints) -> _Level:
+    """The families with one more parent whose subsets are all in `level`. Not yet scored."""
+    bits = 1 << addable
     chosen = level.masks & bits.sum()
+    # Each is made once, from its subset without the highest added parent, and so they come sorted.
     masks = np.concatenate([level.masks[:0], *(level.masks[chosen < bit] | bit for bit in bits)])
-    bars, whole = np.full(len(masks), UNSCORED), np.ones(len(masks), dtype=np.bool_)
+    bars, has_all_subsets = np.full(len(masks), UNSCORED), np.ones(len(masks), dtype=np.bool_)
     for bit in bits:
         holders = np.flatnonzero(masks & bit)
         subsets = masks[holders] ^ bit
         places = np.searchsorted(level.masks, subsets) % len(level.masks)
-        whole[holders] &= level.masks[places] == subsets
+        has_all_subsets[holders] &= level.masks[places] == subsets
         bars[holders] = np.maximum(bars[holders], level.bars[places])
-    return _Level(masks[whole], bars[whole])
+    return _Level(masks[has_all_subsets], bars[has_all_subsets])
 
 
 def _scores_of(larger: Ints, problem: OrderingProblem, child: int, level: _Level) -> Ints:
@@ -161,7 +161,9 @@ def _share_out(masks: Ints, variables: int, waiting: Bools, additions: Ints) -> 
             reached = 0
             for variable in range(variables):
                 reached += waiting[mask | 1 << variable]
-            for variable in range(variables if reached >= least else 0):
+            if reached < least:
+                continue
+            for variable in range(variables):
                 additions[row] |= waiting[mask | 1 << variable] << variable
                 waiting[mask | 1 << variable] = False
 

@@ -2,8 +2,10 @@
 
 A *family* is a variable, the *child*, with a set of parents. Its probability table has a *row* for
 each combination of the parents' states, and in each row a *cell* for each state of the child. A
-*case* is one row of the data. Each module builds on those above it:
+*case* is one row of the data, and its *weight* is how many times it counts. Each module builds on
+those above it:
 
+    vector_add     adding rows of 4-bit counters, the one part that is written in LLVM
     cases          the cases, packed so that the states of all variables are counted at once
     counting       the counts in one cell of a family's table
     scoring        a family's score with each candidate for one more parent, in one pass

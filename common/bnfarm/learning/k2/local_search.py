@@ -9,7 +9,7 @@ import numpy as np
 
 from bnfarm.arrays import Array, Bools
 from bnfarm.kernel import borrowing, borrowing_kernel, inlined_kernel, kernel
-from bnfarm.learning.k2.greedy import K2, K2Graph, choose_family
+from bnfarm.learning.k2.greedy import K2Graph, K2Learner, choose_family
 from bnfarm.model.graph import Graph
 
 _MOVE = np.dtype([("variable", np.int64), ("source", np.int64)])
@@ -21,31 +21,33 @@ _REVERSALS_PER_RANDOM_MOVE = 16
 
 class LocalSearch(NamedTuple):
     graph: K2Graph
-    tied: Bools
-    """`tied[u, v]`: a required arc joins the two, so neither may move past the other."""
+    joined: Bools
+    """`joined[u, v]`: a required arc joins the two, so neither may move past the other."""
     awake: Bools
-    """The variables that may gain by moving, because a family of theirs has changed."""
+    """The variables that may gain by moving, because a family that they are in has changed."""
     dragged: Bools
+    """Room to mark the variables that move together when an arc is reversed."""
     considered_in_trial: Bools
     """Two rows like those of `graph.considered`, for a move that is only being tried."""
     moves: Array
     """The moves since the descent or the kick began, so that they can be undone."""
     most_moves: int
+    """A descent ends here, even if variables are awake."""
     state: Any
     """A record of the number of `moves`, and the state of the `random` generator."""
 
 
 def new_local_search(graph: K2Graph, required: Graph) -> LocalSearch:
     variables = len(required)
-    tied = np.zeros((variables, variables), dtype=np.bool_)
+    joined = np.zeros((variables, variables), dtype=np.bool_)
     for child, parents in enumerate(required):
         for parent in parents:
-            tied[child, parent] = tied[parent, child] = True
-    # A kick makes up to two moves for each variable, and this leaves its descent as many again.
+            joined[child, parent] = joined[parent, child] = True
+    # A kick moves each variable twice at most. Its descent gets as much again, and more if few.
     most_moves = 4 * variables + 64
     return LocalSearch(
         graph=graph,
-        tied=tied,
+        joined=joined,
         awake=np.zeros(variables, dtype=np.bool_),
         dragged=np.zeros(variables, dtype=np.bool_),
         considered_in_trial=np.zeros((2, variables), dtype=np.bool_),
@@ -55,21 +57,22 @@ def new_local_search(graph: K2Graph, required: Graph) -> LocalSearch:
     )
 
 
-def improve_graph(k2: K2, search: LocalSearch, kicks: int, seed: int) -> None:
+def improve_graph(k2: K2Learner, search: LocalSearch, kicks: int, seed: int) -> None:
     """Descend until no variable gains by moving, and then try `kicks` ways out of that optimum."""
-    # The random numbers depend on the seed and on the first ordering alone.
+    # The random numbers depend only on the seed and on the ordering that it starts from.
     fingerprint = np.bitwise_xor.reduce(k2.cache.parent_keys * (2 * search.graph.positions + 1))
     search.state["random"] = (seed ^ int(fingerprint)) % 2**64
+    # Not every change wakes all that it affects, so only a descent with all awake shows an optimum.
     while True:
         search.awake[:] = True
-        if not _run_descents(k2, search, 1, False):
+        if not _run_descents(k2, search, count=1, kick=False):
             break
-    _run_descents(k2, search, kicks, True)
+    _run_descents(k2, search, count=kicks, kick=True)
 
 
 @borrowing
 @kernel
-def _run_descents(k2: K2, search: LocalSearch, count: int, kick: bool) -> int:
+def _run_descents(k2: K2Learner, search: LocalSearch, count: int, kick: bool) -> int:
     """Descend `count` times, each after a kick if asked, and undo any loss. Returns the gain."""
     state, total = search.state, 0
     for _ in range(count):
@@ -80,20 +83,20 @@ def _run_descents(k2: K2, search: LocalSearch, count: int, kick: bool) -> int:
         if gain < 0:
             for undone in range(state.moves - 1, -1, -1):
                 move = search.moves[undone]
-                _move(k2, search, move.variable, move.source, False)
+                _move(k2, search, move.variable, move.source, wake=False)
         else:
             total += gain
     return total
 
 
 @inlined_kernel
-def _kick(k2: K2, search: LocalSearch, variable: int) -> tuple[int, int]:
+def _kick(k2: K2Learner, search: LocalSearch, variable: int) -> tuple[int, int]:
     """Reverse one or two arcs above a variable. Returns the variable it ends at, and the gain."""
     graph, state, gain = search.graph, search.state, 0
     for _ in range(2 if _one_in(state, 2) else 1):
         family = graph.families[variable]
         if family.parent_count == 0 or _one_in(state, _REVERSALS_PER_RANDOM_MOVE):
-            gain += _move(k2, search, variable, _draw(state, len(graph.order)), True)
+            gain += _move(k2, search, variable, _draw(state, len(graph.ordering)), wake=True)
         else:
             parent = family.parents[_draw(state, family.parent_count)]
             latest = graph.positions[parent]
@@ -104,17 +107,17 @@ def _kick(k2: K2, search: LocalSearch, variable: int) -> tuple[int, int]:
 
 
 @inlined_kernel
-def _reverse_arc(k2: K2, search: LocalSearch, parent: int, child: int, target: int) -> int:
+def _reverse_arc(k2: K2Learner, search: LocalSearch, parent: int, child: int, target: int) -> int:
     """Move a child to `target`, ahead of a parent, and drag its other ancestors. Returns the gain.
 
     Moving it alone would cost it all its parents, which is what makes a local optimum.
     """
-    order, source, gain = search.graph.order, search.graph.positions[child], 0
+    ordering, source, gain = search.graph.ordering, search.graph.positions[child], 0
     _mark_ancestors(search.graph, child, target, search.dragged)
     search.dragged[parent] = False
     for position in range(target + 1, source + 1):
-        if search.dragged[order[position]]:
-            gain += _move(k2, search, order[position], target, True)
+        if search.dragged[ordering[position]]:
+            gain += _move(k2, search, ordering[position], target, wake=True)
             target += 1
     return gain
 
@@ -123,35 +126,39 @@ def _reverse_arc(k2: K2, search: LocalSearch, parent: int, child: int, target: i
 def _mark_ancestors(graph: K2Graph, child: int, first: int, marks: Bools) -> None:
     """Of the variables past the position `first` and up to `child`, mark it and its ancestors."""
     last = graph.positions[child]
-    for variable in graph.order[first : last + 1]:
+    for variable in graph.ordering[first : last + 1]:
         marks[variable] = variable == child
     for position in range(last, first, -1):
-        family = graph.families[graph.order[position]]
+        family = graph.families[graph.ordering[position]]
         if marks[family.child]:
             for parent in family.parents[: family.parent_count]:
                 marks[parent] = True
 
 
 @inlined_kernel
-def _descend(k2: K2, search: LocalSearch, after: int) -> int:
-    """Move each variable that is awake to its best position, until all sleep. Returns the gain."""
+def _descend(k2: K2Learner, search: LocalSearch, after: int) -> int:
+    """Move each variable that is awake to its best position, until all sleep. Returns the gain.
+
+    The variables take turns, in a circle that starts just past the variable `after`.
+    """
     variables, variable, asleep_in_a_row, total = len(search.awake), after, 0, 0
     while asleep_in_a_row < variables and search.state.moves < search.most_moves:
         variable = variable + 1 if variable + 1 < variables else 0
         asleep_in_a_row += 1
         if search.awake[variable]:
             target, gain = _best_position(k2, search, variable)
-            # A move that gains nothing wakes nobody, or a plateau would never be left.
-            total += _move(k2, search, variable, target, gain > 0)
+            # A move that gains nothing wakes nobody, or moves along a plateau would never end.
+            total += _move(k2, search, variable, target, wake=gain > 0)
             search.awake[variable], asleep_in_a_row = False, 0
     return total
 
 
 @inlined_kernel
-def _best_position(k2: K2, search: LocalSearch, variable: int) -> tuple[int, int]:
+def _best_position(k2: K2Learner, search: LocalSearch, variable: int) -> tuple[int, int]:
     """One of the best positions for a variable, chosen at random, and what moving there gains.
 
-    The variable slides to each end in turn. Passing another changes at most those two families.
+    The variable is tried at each position toward one end, and then toward the other. Passing
+    another variable changes at most the families of those two.
     """
     graph, positions = search.graph, search.graph.positions
     own_trial, other_trial = search.considered_in_trial[0], search.considered_in_trial[1]
@@ -162,18 +169,19 @@ def _best_position(k2: K2, search: LocalSearch, variable: int) -> tuple[int, int
         positions[variable] = end  # So that it is on the far side of whichever it has passed.
         considered, own_gain, others_gain = graph.considered[variable], 0, 0
         for position in range(source + way, end, way):
-            other = graph.order[position]
-            if search.tied[variable, other]:
+            other = graph.ordering[position]
+            if search.joined[variable, other]:
                 break
             if graph.considered[other, variable]:
-                chosen = choose_family(k2, other, positions, position, True, other_trial)
+                chosen = choose_family(k2, other, positions, position, other_trial, revise=True)
                 others_gain += k2.cache.families[chosen].score - graph.families[other].score
             if considered[other]:
                 before, considered = position if way < 0 else position + 1, own_trial
-                chosen = choose_family(k2, variable, positions, before, True, considered)
+                chosen = choose_family(k2, variable, positions, before, considered, revise=True)
                 own_gain = k2.cache.families[chosen].score - graph.families[variable].score
             gain = own_gain + others_gain
             if gain >= best_gain:
+                # Reservoir sampling: each of the equally good positions is as likely.
                 ties = ties + 1 if gain == best_gain else 1
                 if _one_in(search.state, ties):
                     best, best_gain = position, gain
@@ -182,19 +190,19 @@ def _best_position(k2: K2, search: LocalSearch, variable: int) -> tuple[int, int
 
 
 @borrowing_kernel
-def _move(k2: K2, search: LocalSearch, variable: int, target: int, wake: bool) -> int:
+def _move(k2: K2Learner, search: LocalSearch, variable: int, target: int, wake: bool) -> int:
     """Move a variable, and choose again each family that this may change. Returns the gain."""
     graph, source, gain = search.graph, search.graph.positions[variable], 0
     move = search.moves[search.state.moves]
     move.variable, move.source = variable, source
     search.state.moves += 1
-    reached = _slide(graph, search.tied, variable, target)
+    reached = _slide(graph, search.joined, variable, target)
     first, last = (source, reached) if source < reached else (reached, source)
     for position in range(first, last + 1):
-        child = graph.order[position]
+        child = graph.ordering[position]
         if child == variable or graph.considered[child, variable]:
             considered = graph.considered[child]
-            chosen = choose_family(k2, child, graph.positions, position, True, considered)
+            chosen = choose_family(k2, child, graph.positions, position, considered, revise=True)
             old, new = graph.families[child], k2.cache.families[chosen]
             gain += new.score - old.score
             if wake and new.key != old.key:
@@ -205,15 +213,15 @@ def _move(k2: K2, search: LocalSearch, variable: int, target: int, wake: bool) -
 
 
 @borrowing_kernel
-def _slide(graph: K2Graph, tied: Bools, variable: int, target: int) -> int:
+def _slide(graph: K2Graph, joined: Bools, variable: int, target: int) -> int:
     """Slide a variable toward `target`, but not past a required arc. Returns where it stops."""
-    order, positions, position = graph.order, graph.positions, graph.positions[variable]
+    ordering, positions, position = graph.ordering, graph.positions, graph.positions[variable]
     way = 1 if target > position else -1
-    while position != target and not tied[variable, order[position + way]]:
-        other = order[position + way]
-        order[position], positions[other] = other, position
+    while position != target and not joined[variable, ordering[position + way]]:
+        other = ordering[position + way]
+        ordering[position], positions[other] = other, position
         position += way
-    order[position], positions[variable] = variable, position
+    ordering[position], positions[variable] = variable, position
     return int(position)
 
 

@@ -15,7 +15,7 @@ from bnfarm.k_best import TIE
 from bnfarm.kernel import kernel
 from bnfarm.learning.counts import check_complete, varying
 from bnfarm.learning.k2.cache import new_cache
-from bnfarm.learning.k2.greedy import K2, evaluate_orderings, new_k2_graph
+from bnfarm.learning.k2.greedy import K2Learner, evaluate_orderings, new_k2_graph
 from bnfarm.learning.k2.local_search import improve_graph, new_local_search
 from bnfarm.learning.k2.scoring import new_scorer
 from bnfarm.learning.limits import DEFAULT_MAX_PARENTS, check_width
@@ -77,7 +77,7 @@ class OrderingProblem:
             cache_bytes = min(variables * _CACHE_BYTES_PER_VARIABLE, _MOST_CACHE_BYTES)
         tie = math.ceil(TIE * self.scorer.formula.scale)
         cache = new_cache(required, self.max_parents, tie, max(cache_bytes, 0))
-        self._k2 = K2(self.scorer, cache, self.permitted)
+        self._k2 = K2Learner(self.scorer, cache, self.permitted)
         self._graph = new_k2_graph(variables)
         build = partial(
             OrderingProblem, data, score, max_parents, ess, constraints=self.constraints
@@ -107,7 +107,7 @@ class OrderingProblem:
             for ordering in improved:
                 self._evaluate(ordering[None], revise=True)
                 improve_graph(self._k2, search, int(kicks), int(seed))
-                ordering[:] = self._graph.order
+                ordering[:] = self._graph.ordering
             return self._evaluate(improved, revise=True)
 
     def graph(self, ordering: ArrayLike, revise: bool = False) -> Graph:

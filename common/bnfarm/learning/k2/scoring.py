@@ -8,12 +8,12 @@ however it was reached, and equivalent graphs tie exactly.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from bnfarm.arrays import Array, Ints
-from bnfarm.kernel import borrowing, borrowing_kernel, kernel
+from bnfarm.kernel import borrowing, borrowing_kernel, inlined_kernel, kernel
 from bnfarm.learning import scores
 from bnfarm.learning.k2.cases import Cases, pack_cases
 from bnfarm.learning.k2.counting import Partition, count_cell, new_partition, partition_cases
@@ -44,11 +44,11 @@ class Formula(NamedTuple):
     kind: int
     ess: float
     copies: int
-    """So many rows of the data count as one case."""
+    """The weight that counts as one case in the formula."""
     scale: float
     parameter_cost: int
     terms: Ints
-    """The term for each number of rows. BDeu has none, because its prior is no whole number."""
+    """The term for each weight. BDeu has none, because its prior is no whole number."""
 
 
 class Scorer(NamedTuple):
@@ -85,8 +85,8 @@ def _new_formula(data: Dataset, score: str, ess: float, copies: int, cells: int)
     # this is the finest scale at which all stay above UNSCORED.
     scale = 2.0 ** (61 - (64 * data.codes.size + 16 * cells).bit_length())
     cost = round(scores.parameter_cost(kind, data.rows / copies) * scale)
-    most_rows = data.rows + copies * int(data.arities.max())
-    terms = np.empty(0 if kind == scores.BDEU else most_rows + 1, dtype=np.int64)
+    most_weight = data.rows + copies * int(data.arities.max())
+    terms = np.empty(0 if kind == scores.BDEU else most_weight + 1, dtype=np.int64)
     formula = Formula(kind, float(ess), copies, scale, cost, terms)
     _fill_terms(formula)
     return formula
@@ -95,8 +95,8 @@ def _new_formula(data: Dataset, score: str, ess: float, copies: int, cells: int)
 @borrowing
 @kernel
 def _fill_terms(formula: Formula) -> None:
-    for rows in range(len(formula.terms)):
-        formula.terms[rows] = round(_term(formula.kind, rows / formula.copies) * formula.scale)
+    for weight in range(len(formula.terms)):
+        formula.terms[weight] = round(_term(formula.kind, weight / formula.copies) * formula.scale)
 
 
 @borrowing_kernel
@@ -157,7 +157,7 @@ def _add_table(scorer: Scorer, candidates: Array, cells: int, arity: int, common
                 counts, weight = in_cell, count_cell(cases, partition.by_cell, start, stop, in_cell)
             else:
                 continue
-            _add_terms(formula, candidates, counts, weight, cells, 1, 1)
+            _add_terms(formula, candidates, counts, weight, cells, span=1, sign=1)
             for lane in range(len(counts)):
                 in_row[lane] += counts[lane]
                 remaining[lane] -= in_cell[lane]
@@ -165,7 +165,7 @@ def _add_table(scorer: Scorer, candidates: Array, cells: int, arity: int, common
             row_weight += weight
             remaining_weight -= weight
         if row_weight:
-            _add_terms(formula, candidates, in_row, row_weight, cells, arity, -1)
+            _add_terms(formula, candidates, in_row, row_weight, cells, span=arity, sign=-1)
             for lane in range(len(in_row)):
                 in_row[lane] = 0
 
@@ -184,27 +184,43 @@ def _add_terms(
 
     It covers `span` of the table's `cells` cells, and `counts` are of cases of a total `weight`.
     """
-    kind, terms = formula.kind, formula.terms
-    if kind == scores.BDEU:
+    if formula.kind == scores.BDEU:
         for candidate in candidates:
-            prior = _prior(kind, formula.ess, cells * candidate.arity, span)
-            if_empty, rest, total = _term(kind, prior), weight, 0
-            for state in range(candidate.arity):
-                is_last = state == candidate.arity - 1
-                count = rest if is_last else counts[np.int64(candidate.first_lane) + state]
-                rest -= count
-                if count:
-                    term = _term(kind, prior + count / formula.copies) - if_empty
-                    total += round(term * formula.scale)
-            candidate.score += sign * total
+            prior = _prior(formula.kind, formula.ess, cells * candidate.arity, span)
+            candidate.score += sign * _computed_terms(formula, prior, candidate, counts, weight)
     else:
-        prior_rows = round(_prior(kind, formula.ess, cells, span)) * formula.copies
+        prior_weight = round(_prior(formula.kind, formula.ess, cells, span)) * formula.copies
+        terms = formula.terms[prior_weight:]
         for candidate in candidates:
-            rest, total = weight, 0
-            lane, end = candidate.first_lane, candidate.first_lane + np.uint64(candidate.arity - 1)
-            while lane < end:
-                rest -= counts[lane]
-                total += terms[np.uint64(prior_rows + counts[lane])]
-                lane += np.uint64(1)
-            total += terms[np.uint64(prior_rows + rest)]
-            candidate.score += sign * (total - candidate.arity * terms[prior_rows])
+            candidate.score += sign * _looked_up_terms(terms, candidate, counts, weight)
+
+
+@inlined_kernel
+def _computed_terms(
+    formula: Formula, prior: float, candidate: Any, counts: Array, weight: int
+) -> int:
+    """The sum of `term(prior + count) - term(prior)` over the candidate's states."""
+    if_empty, rest, total = _term(formula.kind, prior), weight, 0
+    lanes = candidate.arity - 1
+    for lane in range(lanes + 1):
+        # The state without a lane comes last, and has the rest.
+        count = counts[np.int64(candidate.first_lane) + lane] if lane < lanes else rest
+        rest -= count
+        if count:
+            term = _term(formula.kind, prior + count / formula.copies) - if_empty
+            total += round(term * formula.scale)
+    return total
+
+
+@inlined_kernel
+def _looked_up_terms(terms: Ints, candidate: Any, counts: Array, weight: int) -> int:
+    """The same sum, where `terms[count]` is `term(prior + count)`."""
+    # The innermost loop. It is inlined, and unsigned so that Numba need not test for a negative
+    # index; as a call with a signed lane it takes up to twice as long on wide data.
+    lane, end = candidate.first_lane, candidate.first_lane + np.uint64(candidate.arity - 1)
+    rest, total = weight, 0
+    while lane < end:
+        rest -= counts[lane]
+        total += terms[np.uint64(counts[lane])]
+        lane += np.uint64(1)
+    return int(total + terms[np.uint64(rest)] - candidate.arity * terms[0])
