@@ -8,7 +8,8 @@ from contextlib import asynccontextmanager
 import grpc
 import numpy as np
 
-from bnfarm.jobs.tasks import Answer
+from bnfarm.jobs.explain.messages import EVALUATE, LOG_P_EVIDENCE, MINI_BUCKET_BOUND
+from bnfarm.jobs.operation import Evaluated
 from bnfarm.wire import farm_pb2 as pb
 from bnfarm.wire.address import Address
 from bnfarm.wire.channel import dialling, metadata
@@ -32,13 +33,18 @@ async def simulated_workers(
         run_check(),
     )
     answered: Counter[str] = Counter()
+    made_up = (
+        EVALUATE.bind(lambda genes, _: Evaluated(-1.0 - np.sum(genes, axis=1)))
+        | LOG_P_EVIDENCE.bind(lambda *_: 0.0)
+        | MINI_BUCKET_BOUND.bind(lambda *_: None)
+    )
 
     def outcome(task: pb.Task) -> pb.Outcome:
         if not task.job:
             return pb.Outcome(task=task.id, answer=answer_message(check))
-        rows = read_block(task).rows
-        answer = answer_message(Answer(-1.0 - np.sum(rows, axis=1)))
-        return pb.Outcome(task=task.id, answer=answer, seconds=row_seconds * len(rows))
+        block = read_block(task)
+        answer = answer_message(made_up[block.operation](block))
+        return pb.Outcome(task=task.id, answer=answer, seconds=row_seconds * len(block.rows))
 
     async def work(name: str) -> None:
         link: Link[pb.Report, pb.Orders] = Link(pb.Report)

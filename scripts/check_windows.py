@@ -24,9 +24,9 @@ from tests.support import ASIA, ROOT
 JOB = "learn cases.csv --bootstrap 300 --seed 1"
 ENDLESS_STUDY = """
 searches = ["ga"]
-populations = [50]
+populations = [10]
 repeats = 1
-evaluations = 10_000_000
+evaluations = 1_000_000
 experiments = [{ name = "wide", generate = { variables = 60 } }]
 """
 # Wine 8 lacks this library, from which Rust's extensions take their random numbers.

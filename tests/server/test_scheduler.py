@@ -222,6 +222,17 @@ def test_a_task_that_keeps_killing_its_worker_fails_its_job():
     assert len(only(m.Forget, bench.wait(320, beating=""))) == 9
 
 
+def test_losing_a_sound_worker_does_not_fail_a_row_that_only_a_broken_one_failed_at():
+    bench = Bench("broken")
+    (send,) = bench.open(1)
+    (send,) = bench.checked(bench.fail(send))
+    (send,) = bench.checked(bench.fail(send))
+    bench.join("sound")
+    bench.checked(bench.fail(send), Answer(np.zeros(1)))
+    assert bench.step(m.Left("sound", on_purpose=False)) == []
+    assert only(m.Send, bench.join("another"))
+
+
 def test_only_a_hurried_job_takes_an_answer_that_was_cut_short():
     bench = Bench("a")
     (send,) = bench.open(1)

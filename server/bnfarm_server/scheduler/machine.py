@@ -205,8 +205,10 @@ class Scheduler:
         block.strikes += strikes
         worker.requeues += 1
         self.requeues += 1
-        # While some worker has not tried it, the fault may lie with those that have.
-        untried = self._dispatcher.has_untried_worker(block)
+        # While some worker has not tried it, the fault may lie with those that have. A worker
+        # that was lost has not tried it either.
+        only_others_failed = bool(block.failed_on) and worker.id not in block.failed_on
+        untried = only_others_failed or self._dispatcher.has_untried_worker(block)
         attempts = block.strikes / _FAILURE / (2 if untried else 1)
         if block.rows > 1 and attempts >= 1:
             assert job.round is not None
