@@ -60,6 +60,8 @@ class _Stub:
         origin, arguments = get_origin(kind), get_args(kind)
         if kind in (None, NoneType):
             return "None"
+        if kind is ...:
+            return "..."
         if isinstance(kind, list):
             return f"[{', '.join(map(self._type, kind))}]"
         if origin in (Union, UnionType):

@@ -30,6 +30,13 @@ table_flag = click.option(
 curves_flag = click.option(
     "--curves", metavar="FILE", type=FILE, help="Write a study's anytime curves as CSV."
 )
+worker_plugin_flag = click.option(
+    "--plugin",
+    "plugins",
+    metavar="FILE_OR_MODULE",
+    multiple=True,
+    help="Give workers the fitnesses and searches in this Python file or module. Repeatable.",
+)
 evidence_file_flag = click.option(
     "--evidence-file", metavar="FILE", type=FILE, help="Take evidence from a UAI .evid file."
 )

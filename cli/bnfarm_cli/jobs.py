@@ -45,7 +45,7 @@ def jobs(farm: str | None, token_file: str | None, as_json: bool) -> None:
 
 def _job_row(job: "JobStatus") -> list[object]:
     submitted = time.strftime("%Y-%m-%d %H:%M", time.localtime(job.submitted))
-    progress = job.reason or describe(progress_of(job))
+    progress = job.reason.partition("\n")[0] or describe(progress_of(job))
     return [job.id, job.kind, job.state, submitted, round(job.seconds, 1), progress, job.summary]
 
 

@@ -14,7 +14,7 @@ from bnfarm.wire.address import DASHBOARD_PORT, LOOPBACK, METRICS_PORT, Address
 from bnfarm.wire.discovery import DEFAULT_ADDRESS, default_state
 from bnfarm.wire.limits import MAX_SLOTS, TASK_TIMEOUT, WORKER_TIMEOUT
 from bnfarm_cli import tell
-from bnfarm_cli.flags import FILE, F
+from bnfarm_cli.flags import FILE, F, worker_plugin_flag
 from bnfarm_cli.show import print_line
 from bnfarm_cli.worker import json_logs_flag
 
@@ -51,6 +51,7 @@ def _side_flag(name: str, text: str, port: int) -> Callable[[F], F]:
     default=0,
     help="Also start this many workers here, and keep them running until the coordinator ends.",
 )
+@worker_plugin_flag
 @_side_flag("--dashboard", "Where the dashboard listens", DASHBOARD_PORT)
 @_side_flag("--metrics", "Where Prometheus finds the metrics", METRICS_PORT)
 @click.option(
@@ -98,6 +99,7 @@ def _side_flag(name: str, text: str, port: int) -> Callable[[F], F]:
 def serve(
     listen: str,
     workers: int,
+    plugins: tuple[str, ...],
     certificate: Path | None,
     key: Path | None,
     authority: Path | None,
@@ -113,7 +115,12 @@ def serve(
     from bnfarm.wire.logs import configure_logs
     from bnfarm_server.identity import OwnCertificate
     from bnfarm_server.serve import Settings
+    from bnfarm_worker.inventory import plugin_names
 
+    if plugins and not workers:
+        raise InputError("only workers load plug-ins", "Add --workers, or give --plugin to each.")
+    if plugins:
+        plugin_names(plugins)  # Workers that cannot load them would start again for ever.
     if certificate and key:
         settings["own_certificate"] = OwnCertificate(certificate, key, authority)
     elif certificate or key or authority:
@@ -121,10 +128,11 @@ def serve(
     configure_logs(json_logs)
     # A plan that computes in Python would otherwise hold up each message for 5 ms.
     sys.setswitchinterval(0.0005)
-    asyncio.run(_serve(Settings(Address.parse(listen), **settings), workers, json_logs))
+    worker_flags = [f"--plugin={source}" for source in plugins] + ["--json-logs"] * json_logs
+    asyncio.run(_serve(Settings(Address.parse(listen), **settings), workers, worker_flags))
 
 
-async def _serve(settings: "Settings", workers: int, json_logs: bool) -> None:
+async def _serve(settings: "Settings", workers: int, worker_flags: list[str]) -> None:
     from bnfarm.wire.daemon import stop_signal, until_first_ends
     from bnfarm_server.local_workers import local_workers
     from bnfarm_server.serve import serving
@@ -143,7 +151,7 @@ async def _serve(settings: "Settings", workers: int, json_logs: bool) -> None:
                 if value:
                     print_line(f"{label:12} {value}")
         flags = [f"--farm={farm.address.dialled}", f"--token-file={farm.token_file}"]
-        async with local_workers(workers, flags + ["--json-logs"] * json_logs):
+        async with local_workers(workers, flags + worker_flags):
             await until_first_ends(stop.wait(), farm.timekeeper)
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from bnfarm.wire.limits import MAX_SLOTS
-from bnfarm_cli.flags import FILE, farm_flags
+from bnfarm_cli.flags import FILE, farm_flags, worker_plugin_flag
 
 json_logs_flag = click.option(
     "--json-logs",
@@ -36,6 +36,7 @@ json_logs_flag = click.option(
     type=FILE,
     help="Keep this file fresh, for `bnfarm health --health-file`.",
 )
+@worker_plugin_flag
 @json_logs_flag
 @click.option("--supervised", is_flag=True, hidden=True, help="End when standard input does.")
 def worker(
@@ -43,6 +44,7 @@ def worker(
     token_file: str | None,
     slots: int,
     health_file: Path | None,
+    plugins: tuple[str, ...],
     json_logs: bool,
     supervised: bool,
 ) -> None:
@@ -56,7 +58,7 @@ def worker(
     from bnfarm_worker.worker import Worker
 
     async def work() -> None:
-        member, stop = Worker(farm, token_file, slots), stop_signal()
+        member, stop = Worker(farm, token_file, slots, plugins), stop_signal()
         parts = [member.run(stop)]
         if health_file is not None:
             parts.append(keep_fresh(health_file, lambda: member.joined))

@@ -12,12 +12,14 @@ _NAMES_BY_MODULE = {
     "api.explanations": "explain study",
     "api.learning": "learn score",
     "api.networks": "compare generate write_network",
+    "api.plugins": "explanation_search fitness ordering_search",
     "api.queries": "query sample",
     "api.tables": "read_data write_data",
     "client.farm": "Farm JobHandle",
     "direct.query": "QueryResult",
     "direct.score": "ScoreResult",
-    "errors": "BnfarmError FarmError InputError InputWarning JobFailedError TooLargeError",
+    "errors": "BnfarmError FarmError InputError InputWarning JobFailedError PluginError "
+    "TooLargeError",
     "formats.networks": "read_model read_network",
     "formats.tables": "to_pandas to_polars",
     "interop": "from_networkx from_pgmpy from_pyagrum to_networkx to_pgmpy to_pyagrum",
@@ -29,6 +31,8 @@ _NAMES_BY_MODULE = {
     "model.dataset": "Dataset",
     "model.markov": "MarkovModel",
     "model.network": "Network Node",
+    "search.explanations.evolution": "Evolution",
+    "search.orderings.base": "OrderingSearch",
 }
 _HOMES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}
 _PUBLIC_MODULES = ("interop", "plots")

@@ -10,6 +10,9 @@ from bnfarm.api.evaluators import ExplanationProblem as ExplanationProblem
 from bnfarm.api.evaluators import OrderingProblem as OrderingProblem
 from bnfarm.api.networks import compare as compare
 from bnfarm.api.networks import write_network as write_network
+from bnfarm.api.plugins import explanation_search as explanation_search
+from bnfarm.api.plugins import fitness as fitness
+from bnfarm.api.plugins import ordering_search as ordering_search
 from bnfarm.api.tables import write_data as write_data
 from bnfarm.client.farm import Farm as Farm
 from bnfarm.client.farm import JobHandle as JobHandle
@@ -20,6 +23,7 @@ from bnfarm.errors import FarmError as FarmError
 from bnfarm.errors import InputError as InputError
 from bnfarm.errors import InputWarning as InputWarning
 from bnfarm.errors import JobFailedError as JobFailedError
+from bnfarm.errors import PluginError as PluginError
 from bnfarm.errors import TooLargeError as TooLargeError
 from bnfarm.formats.networks import read_model as read_model
 from bnfarm.formats.networks import read_network as read_network
@@ -40,6 +44,8 @@ from bnfarm.model.dataset import Dataset as Dataset
 from bnfarm.model.markov import MarkovModel as MarkovModel
 from bnfarm.model.network import Network as Network
 from bnfarm.model.network import Node as Node
+from bnfarm.search.explanations.evolution import Evolution as Evolution
+from bnfarm.search.orderings.base import OrderingSearch as OrderingSearch
 
 __version__: str
 
@@ -51,7 +57,7 @@ def explain(
     *,
     progress: Callable[[Progress], None] | None = None,
     k: int = 1,
-    search: str = "auto",
+    search: str | Callable[..., Any] = "auto",
     radius: int = 1,
     memory: int = 1024,
     population: int | None = None,
@@ -62,6 +68,7 @@ def explain(
     token_file: str | PathLike[str] | None = None,
     detach: Literal[False] = False,
     dask: str | None = None,
+    plugin: Sequence[str | PathLike[str]] | str = (),
     executor: Any = None,
     workers: int | None = None,
 ) -> ExplainResult:
@@ -86,6 +93,7 @@ def explain(
         token_file: The farm's join token, if it is not your own farm.
         detach: Give the job's id at once, and leave it running on the farm.
         dask: Run the tasks on this Dask scheduler's cluster.
+        plugin: Load the fitnesses and searches in this Python file or module. Repeatable.
         workers: Cores to use when the work runs in this process. [default: all]
     """
 
@@ -97,7 +105,7 @@ def explain(
     *,
     progress: Callable[[Progress], None] | None = None,
     k: int = 1,
-    search: str = "auto",
+    search: str | Callable[..., Any] = "auto",
     radius: int = 1,
     memory: int = 1024,
     population: int | None = None,
@@ -108,6 +116,7 @@ def explain(
     token_file: str | PathLike[str] | None = None,
     detach: Literal[True],
     dask: str | None = None,
+    plugin: Sequence[str | PathLike[str]] | str = (),
     executor: Any = None,
     workers: int | None = None,
 ) -> JobHandle: ...
@@ -119,7 +128,7 @@ def explain(
     *,
     progress: Callable[[Progress], None] | None = None,
     k: int = 1,
-    search: str = "auto",
+    search: str | Callable[..., Any] = "auto",
     radius: int = 1,
     memory: int = 1024,
     population: int | None = None,
@@ -130,6 +139,7 @@ def explain(
     token_file: str | PathLike[str] | None = None,
     detach: bool,
     dask: str | None = None,
+    plugin: Sequence[str | PathLike[str]] | str = (),
     executor: Any = None,
     workers: int | None = None,
 ) -> ExplainResult | JobHandle: ...
@@ -160,11 +170,12 @@ def learn(
     *,
     reference: Network | str | PathLike[str] | None = None,
     progress: Callable[[Progress], None] | None = None,
-    search: str = "auto",
+    search: str | Callable[..., Any] = "auto",
     ordering: Sequence[str] | str | None = None,
     score: str = "bic",
     ess: float = 1.0,
-    fitness: str = "score",
+    fitness: str | Callable[..., Any] = "score",
+    fitness_option: Mapping[str, bool | int | float | str | None] = {},
     observe: Sequence[str] | str = (),
     max_parents: int | None = None,
     prior: float = 1.0,
@@ -193,6 +204,7 @@ def learn(
     token_file: str | PathLike[str] | None = None,
     detach: Literal[False] = False,
     dask: str | None = None,
+    plugin: Sequence[str | PathLike[str]] | str = (),
     executor: Any = None,
     workers: int | None = None,
 ) -> LearnResult:
@@ -206,8 +218,9 @@ def learn(
         ordering: Search nothing: run K2 on this ordering of all the variables.
         score: How a graph is scored. One of: 'bic', 'k2', 'bdeu'.
         ess: The equivalent sample size of bdeu.
-        fitness: What ranks orderings: the score, or how well inference fits held-out rows. One
-            of: 'score', 'ls', 'ais', 'forward'.
+        fitness: What ranks orderings: the score, how well inference fits held-out rows, or a
+            plug-in. One of: 'score', 'ls', 'ais', 'forward'.
+        fitness_option: An option of a plug-in fitness. Repeatable.
         observe: The variables that an inference fitness takes evidence from.
         max_parents: The most parents of a variable. [default: 8, or fewer for a large exact
             search]
@@ -243,6 +256,7 @@ def learn(
         token_file: The farm's join token, if it is not your own farm.
         detach: Give the job's id at once, and leave it running on the farm.
         dask: Run the tasks on this Dask scheduler's cluster.
+        plugin: Load the fitnesses and searches in this Python file or module. Repeatable.
         workers: Cores to use when the work runs in this process. [default: all]
     """
 
@@ -252,11 +266,12 @@ def learn(
     *,
     reference: Network | str | PathLike[str] | None = None,
     progress: Callable[[Progress], None] | None = None,
-    search: str = "auto",
+    search: str | Callable[..., Any] = "auto",
     ordering: Sequence[str] | str | None = None,
     score: str = "bic",
     ess: float = 1.0,
-    fitness: str = "score",
+    fitness: str | Callable[..., Any] = "score",
+    fitness_option: Mapping[str, bool | int | float | str | None] = {},
     observe: Sequence[str] | str = (),
     max_parents: int | None = None,
     prior: float = 1.0,
@@ -285,6 +300,7 @@ def learn(
     token_file: str | PathLike[str] | None = None,
     detach: Literal[True],
     dask: str | None = None,
+    plugin: Sequence[str | PathLike[str]] | str = (),
     executor: Any = None,
     workers: int | None = None,
 ) -> JobHandle: ...
@@ -294,11 +310,12 @@ def learn(
     *,
     reference: Network | str | PathLike[str] | None = None,
     progress: Callable[[Progress], None] | None = None,
-    search: str = "auto",
+    search: str | Callable[..., Any] = "auto",
     ordering: Sequence[str] | str | None = None,
     score: str = "bic",
     ess: float = 1.0,
-    fitness: str = "score",
+    fitness: str | Callable[..., Any] = "score",
+    fitness_option: Mapping[str, bool | int | float | str | None] = {},
     observe: Sequence[str] | str = (),
     max_parents: int | None = None,
     prior: float = 1.0,
@@ -327,6 +344,7 @@ def learn(
     token_file: str | PathLike[str] | None = None,
     detach: bool,
     dask: str | None = None,
+    plugin: Sequence[str | PathLike[str]] | str = (),
     executor: Any = None,
     workers: int | None = None,
 ) -> LearnResult | JobHandle: ...
@@ -446,6 +464,7 @@ def study(
     token_file: str | PathLike[str] | None = None,
     detach: Literal[False] = False,
     dask: str | None = None,
+    plugin: Sequence[str | PathLike[str]] | str = (),
     executor: Any = None,
     workers: int | None = None,
 ) -> StudyResult:
@@ -456,6 +475,7 @@ def study(
         token_file: The farm's join token, if it is not your own farm.
         detach: Give the job's id at once, and leave it running on the farm.
         dask: Run the tasks on this Dask scheduler's cluster.
+        plugin: Load the fitnesses and searches in this Python file or module. Repeatable.
         workers: Cores to use when the work runs in this process. [default: all]
     """
 
@@ -468,6 +488,7 @@ def study(
     token_file: str | PathLike[str] | None = None,
     detach: Literal[True],
     dask: str | None = None,
+    plugin: Sequence[str | PathLike[str]] | str = (),
     executor: Any = None,
     workers: int | None = None,
 ) -> JobHandle: ...
@@ -480,6 +501,7 @@ def study(
     token_file: str | PathLike[str] | None = None,
     detach: bool,
     dask: str | None = None,
+    plugin: Sequence[str | PathLike[str]] | str = (),
     executor: Any = None,
     workers: int | None = None,
 ) -> StudyResult | JobHandle: ...

@@ -48,6 +48,10 @@ class TaskFailedError(JobFailedError):
         return f"{self.task} failed at every attempt, {self.last_attempt}"
 
 
+class PluginError(JobFailedError):
+    """A user's fitness or search is at fault. It would be anywhere, so a farm never retries it."""
+
+
 class FarmError(BnfarmError):
     """The farm is out of reach, or refuses the call."""
 

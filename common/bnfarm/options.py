@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
+from os import PathLike
 from types import UnionType
 from typing import Annotated, Any, Self, TypeVar, Union, get_args, get_origin
 
@@ -17,6 +18,7 @@ from pydantic import (
 from pydantic.fields import FieldInfo
 from pydantic_core import CoreSchema, core_schema
 
+from bnfarm import plugins
 from bnfarm.errors import InputError, InputWarning, suggestion
 
 
@@ -84,15 +86,26 @@ class OneOf:
 
     noun: str
     names: Collection[str]
+    plugin: str = ""
+    """The kind of plug-in that it may name too. This process need not have that plug-in."""
 
     def __get_pydantic_core_schema__(
         self, source: Any, handler: GetCoreSchemaHandler
     ) -> CoreSchema:
-        return core_schema.no_info_after_validator_function(self._chosen, handler(source))
+        chosen = core_schema.no_info_after_validator_function(self._chosen, handler(source))
+        return core_schema.no_info_before_validator_function(self._named, chosen)
+
+    def unknown(self, text: str, others: Iterable[str] = ()) -> InputError:
+        remedy = suggestion(text, [*self.names, *others])
+        remedy += " Load one of your own with --plugin." if self.plugin else ""
+        return InputError(f"there is no {self.noun} {text!r}", remedy)
+
+    def _named(self, value: Any) -> Any:
+        return plugins.name_of(self.plugin, value) if self.plugin and callable(value) else value
 
     def _chosen(self, text: str) -> str:
-        if text.lower() not in self.names:
-            raise InputError(f"there is no {self.noun} {text!r}", suggestion(text, self.names))
+        if text.lower() not in self.names and not (self.plugin and plugins.NAME.fullmatch(text)):
+            raise self.unknown(text)
         return text.lower()
 
 
@@ -154,7 +167,7 @@ def _split_names(value: Any) -> Any:
 
 
 def _listed(value: Any) -> Any:
-    return [value] if isinstance(value, str | int | float) else value
+    return [value] if isinstance(value, str | int | float | PathLike) else value
 
 
 T = TypeVar("T")
@@ -166,5 +179,8 @@ COMMA_SEPARATED = BeforeValidator(_split_names)
 
 Names = Annotated[tuple[str, ...], COMMA_SEPARATED, AlsoAccepts(str)]
 """A list of names, or one text with commas between them."""
+
+NameOrPlugin = Annotated[str, AlsoAccepts(Callable[..., Any])]
+"""A name, or the function or class that was registered under it."""
 
 Seed = Annotated[int, Field(ge=0, lt=2**63, description="The same seed gives the same result.")]

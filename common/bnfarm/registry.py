@@ -1,4 +1,4 @@
-"""Tables of named plug-ins that can be listed without importing them, and so without Numba."""
+"""Tables of named parts that can be listed without importing them, and so without Numba."""
 
 from collections.abc import Iterator, Mapping
 from pkgutil import resolve_name

@@ -12,7 +12,7 @@ from typing import NoReturn, TypeVar
 
 import structlog
 
-from bnfarm.errors import BnfarmError, FarmError, InputError, JobFailedError
+from bnfarm.errors import BnfarmError, FarmError, InputError, JobFailedError, PluginError
 from bnfarm.jobs.base import JobResult
 from bnfarm.jobs.job import RESULTS, Job
 from bnfarm.wire.limits import MAX_UNFINISHED_JOBS
@@ -138,7 +138,13 @@ class Coordinator:
     def _activate(self) -> None:
         if self._closing:
             return
-        admitted = self._places.admit(self._unfinished, time.monotonic())
+        # One that waits for a plug-in takes no place from those that can run.
+        ready = [
+            job_id
+            for job_id, stored in self._unfinished.items()
+            if job_id in self._runs or not self._lacking_plugins(stored)
+        ]
+        admitted = self._places.admit(ready, time.monotonic())
         for job_id in self._runs.keys() - admitted:
             self._runs[job_id].suspend()
         for job_id, stored in self._unfinished.items():
@@ -146,6 +152,9 @@ class Coordinator:
                 plan = PlanProcess() if job_id in self._suspects else PlanInThread()
                 run = self._runs[job_id] = Run(stored, self.store, self.hub, plan)
                 self._spawn(self._see_through(job_id, run))
+
+    def _lacking_plugins(self, stored: StoredJob) -> str:
+        return self.hub.lack(stored.status.plugins) if stored.status.plugins else ""
 
     async def _see_through(self, job_id: str, run: Run) -> None:
         ending, result = await _in_own_thread(lambda: _outcome(job_id, run))
@@ -186,7 +195,9 @@ class Coordinator:
     def _live_status(self, stored: StoredJob) -> JobStatus:
         run = self._runs.get(stored.status.id)
         if run is None:
-            return stored.status
+            lack = self._lacking_plugins(stored)
+            waiting = {"state": "waiting", "reason": lack}
+            return stored.status.model_copy(update=waiting) if lack else stored.status
         if reason := self._unsaved.get(stored.status.id):
             return run.status().model_copy(update={"state": "waiting", "reason": reason})
         return run.status()
@@ -231,6 +242,7 @@ def _examine(job_id: str, packed: bytes) -> tuple[JobStatus, str]:
         summary=_summary(job),
         submitted=time.time(),
         reason=_QUEUED,
+        plugins=tuple(map(str, job.spec.plugins())),
     )
     return status, digest_of(packed)
 
@@ -249,10 +261,12 @@ def _outcome(job_id: str, run: Run) -> tuple[dict[str, str], bytes]:
     try:
         return {"state": "done", "reason": ""}, run.execute()
     except JobFailedError as error:
-        reason = (
-            f"{error}. Its finished work is kept, and `bnfarm resume {job_id}` goes on from it."
+        # A plug-in's error ends with a traceback.
+        kind, gap = (
+            (PluginError, "\n") if isinstance(error, PluginError) else (JobFailedError, ". ")
         )
-        return {"state": "failed", "reason": reason, "error": JobFailedError.__name__}, b""
+        kept = f"Its finished work is kept, and `bnfarm resume {job_id}` goes on from it."
+        return {"state": "failed", "reason": f"{error}{gap}{kept}", "error": kind.__name__}, b""
     except BnfarmError as error:
         return {"state": "failed", "reason": str(error), "error": type(error).__name__}, b""
     except Exception as error:

@@ -7,6 +7,7 @@ import asyncio
 import math
 import secrets
 from collections import deque
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from queue import SimpleQueue
 from time import monotonic
@@ -50,9 +51,11 @@ class Line:
     """From the event loop to a job's thread. Only the end of a batch wakes the thread."""
 
     digest: str
+    plugins: frozenset[str]
     commits: deque[m.Commit] = field(default_factory=deque)
     endings: SimpleQueue[m.Finish | m.Fail] = field(default_factory=SimpleQueue)
-    without_workers: bool = False
+    lack: str = ""
+    """What it waits for, if the farm has no worker for it."""
     stalled: bool = False
     """Its batch has no slot, or only slots that are compiling."""
 
@@ -75,18 +78,27 @@ class Hub:
         while True:
             await asyncio.sleep(_BUSY_TICK if self._lines else _IDLE_TICK)
             self._step(m.Tick())
-            without_workers = not self.has_workers
             for job, line in self._lines.items():
-                line.without_workers = without_workers
-                line.stalled = without_workers or self.scheduler.stalled(job, self._now)
+                line.lack = self.lack(line.plugins)
+                line.stalled = bool(line.lack) or self.scheduler.stalled(job, self._now)
 
     @property
     def has_workers(self) -> bool:
-        return self.scheduler.has_workers(self._now)
+        return bool(self.scheduler.usable_workers(self._now))
 
-    def open_line(self, job: str, digest: str) -> Line:
-        waits = not self.has_workers
-        self._lines[job] = Line(digest, without_workers=waits, stalled=waits)
+    def lack(self, plugins: Collection[str]) -> str:
+        """Why no worker can take a job that needs these, or nothing if one can."""
+        offers = [worker.plugins for worker in self.scheduler.usable_workers(self._now)]
+        if any(offer.issuperset(plugins) for offer in offers):
+            return ""
+        if not plugins:
+            return "waiting for workers"
+        lacking = set(plugins).difference(*offers) or plugins
+        return f"waiting for a worker that has the {' and the '.join(sorted(lacking))}"
+
+    def open_line(self, job: str, digest: str, plugins: Collection[str]) -> Line:
+        lack = self.lack(plugins)
+        self._lines[job] = Line(digest, frozenset(plugins), lack=lack, stalled=bool(lack))
         return self._lines[job]
 
     def close_line(self, job: str) -> None:
@@ -126,7 +138,8 @@ class Hub:
         )
 
     def _begin(self, hello: pb.Hello) -> Session:
-        commands = self.scheduler.step(m.Joined(hello.id, hello.name, hello.slots), self._clock())
+        joined = m.Joined(hello.id, hello.name, hello.slots, frozenset(hello.plugins))
+        commands = self.scheduler.step(joined, self._clock())
         session = self._sessions[hello.id] = Session(self.scheduler.workers[hello.id])
         if earlier := self._departed.get(hello.id):
             session.worker.rows, session.worker.requeues = earlier[0].rows, earlier[0].requeues

@@ -29,7 +29,7 @@ class Run:
         self.curve: list[CurvePoint] = []
         self._accepted, self._id = stored.status, stored.status.id
         self._store, self._hub, self._plan = store, hub, plan
-        self._line = hub.open_line(self._id, stored.digest)
+        self._line = hub.open_line(self._id, stored.digest, stored.status.plugins)
         self._journal = Journal(store, self._id)
         self._abandoned = threading.Event()
         self._progress = Progress("starting")
@@ -66,8 +66,8 @@ class Run:
     def status(self) -> JobStatus:
         phase, done, total, best = self._progress
         fields = {
-            "state": "waiting" if self._line.without_workers else "running",
-            "reason": "waiting for workers" if self._line.without_workers else "",
+            "state": "waiting" if self._line.lack else "running",
+            "reason": self._line.lack,
             "seconds": round(self._seconds, 3),
             "phase": phase,
             "done": int(done),
@@ -85,7 +85,7 @@ class Run:
         done = sum(len(answer.values) for answer in known.values())
         if done == len(batch.rows):
             return Answer.join([known[start] for start in sorted(known)])
-        self._hub.post(m.Opened(self._id, batch, known))
+        self._hub.post(m.Opened(self._id, batch, known, self._line.plugins))
         while True:
             try:
                 ending = self._line.endings.get(timeout=_POLL_SECONDS)

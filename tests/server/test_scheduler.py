@@ -58,7 +58,7 @@ class Bench:
 
 def test_a_job_waits_for_its_first_worker():
     bench = Bench()
-    assert bench.open(1) == [] and not bench.scheduler.has_workers(0)
+    assert bench.open(1) == [] and not bench.scheduler.usable_workers(0)
     assert len(only(m.Send, bench.join("a"))) == 1
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -9,8 +10,9 @@ from contextlib import contextmanager
 from queue import SimpleQueue
 from typing import BinaryIO, NoReturn
 
+from bnfarm import plugins
 from bnfarm.clock import work_clock
-from bnfarm.errors import InputError
+from bnfarm.errors import InputError, PluginError
 from bnfarm.executors.local import Timed, perform
 from bnfarm.jobs.job import Job
 from bnfarm.jobs.tasks import Operations
@@ -79,7 +81,7 @@ class _Computer:
             outcome = pb.Outcome(task=task.id, answer=answer_message(answer), seconds=seconds)
             outcome.cut_short = self._cut_short
             check_message_size(outcome.ByteSize())
-        except InputError as error:
+        except (InputError, PluginError) as error:
             fault = pb.InputError(type=type(error).__name__, message=str(error))
             return pb.Outcome(task=task.id, input_error=fault)
         except Exception as error:
@@ -96,8 +98,14 @@ class _Computer:
         operations = self._jobs[task.job]
         if isinstance(operations, bytes):
             with _warming():
-                operations = self._jobs[task.job] = Job.from_bytes(operations).operations()
+                operations = self._jobs[task.job] = _operations(Job.from_bytes(operations))
         return perform(operations, read_block(task))
+
+
+def _operations(job: Job) -> Operations:
+    if job.spec.plugins():
+        plugins.load(sys.argv[1:])
+    return job.operations()
 
 
 @contextmanager

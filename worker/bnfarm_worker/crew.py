@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Awaitable, Callable, Container
+from collections.abc import Awaitable, Callable, Container, Sequence
 from dataclasses import dataclass
 from typing import NoReturn
 
@@ -39,9 +39,9 @@ class Assignment:
 class Crew:
     """It outlasts sessions, so a worker that reconnects keeps its data and its caches."""
 
-    def __init__(self, slots: int, fetch: Fetch) -> None:
+    def __init__(self, slots: int, fetch: Fetch, plugins: Sequence[str]) -> None:
         self._fetch = fetch
-        self.slots = [Slot() for _ in range(slots)]
+        self.slots = [Slot(plugins) for _ in range(slots)]
         # Only active jobs are here, and the coordinator bounds their number.
         self.jobs: dict[str, asyncio.Future[list[bytes]]] = {}
         self._waiting: deque[Assignment] = deque()

@@ -17,7 +17,8 @@ _LONGEST_WARM_UP = 3600.0
 class Slot:
     """Time reaches it as ticks, so a pause of the whole machine counts against no task."""
 
-    def __init__(self) -> None:
+    def __init__(self, plugins: Sequence[str]) -> None:
+        self._plugins = plugins
         self._child: Process | None = None
         self._jobs: set[str] = set()
         self._task: pb.Task | None = None
@@ -29,7 +30,7 @@ class Slot:
     async def start(self) -> Process:
         if self._child is None or self._child.returncode is not None:
             self._jobs.clear()
-            self._child = await start_child("bnfarm_worker.compute", stdout=PIPE)
+            self._child = await start_child("bnfarm_worker.compute", *self._plugins, stdout=PIPE)
         return self._child
 
     async def close(self) -> None:

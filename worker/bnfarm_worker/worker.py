@@ -9,6 +9,7 @@ import os
 import random
 import secrets
 import socket
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from time import monotonic
@@ -34,6 +35,7 @@ from bnfarm.wire.limits import HEARTBEATS, WORKER_TIMEOUT
 from bnfarm.wire.link import Link
 from bnfarm.wire.token import Token
 from bnfarm_worker.crew import Assignment, Crew
+from bnfarm_worker.inventory import plugin_names
 
 _FIRST_RETRY, _LAST_RETRY = 0.1, 1.0
 # A coordinator that is starting may be about to replace a stale token.
@@ -53,9 +55,13 @@ class _Connection:
 
 
 class Worker:
-    def __init__(self, address: str | None, token_file: str | None, slots: int) -> None:
+    def __init__(
+        self, address: str | None, token_file: str | None, slots: int, plugins: Sequence[str] = ()
+    ) -> None:
+        """`plugins` are files and modules."""
+        self._plugin_names = plugin_names(plugins)
         self._address, self._token_file = address, token_file
-        self._id, self._crew = secrets.token_hex(4), Crew(slots, self._fetch)
+        self._id, self._crew = secrets.token_hex(4), Crew(slots, self._fetch, plugins)
         self._session = ""
         self._link: Link[pb.Report, pb.Orders] = Link(pb.Report)
         self._connection: _Connection | None = None
@@ -129,6 +135,7 @@ class Worker:
             name=f"{socket.gethostname()}:{os.getpid()}",
             version=VERSION,
             slots=len(self._crew.slots),
+            plugins=self._plugin_names,
             jobs=self._crew.jobs,
             session=self._session,
             received=self._link.received,

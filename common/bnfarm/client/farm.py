@@ -51,6 +51,7 @@ class Farm:
 
     def submit(self, job: "Job") -> "JobHandle":
         """Returns once the job is safe on the coordinator's disk."""
+        job.spec.check_plugins(self.plugins)
         packed, job_id = job.to_bytes(), secrets.token_hex(6)
         check_job_size(len(packed))
 
@@ -73,6 +74,10 @@ class Farm:
         """The connected workers, and with `departed` those that went in the last ten minutes."""
         workers = self._list("ListWorkers", pb.Empty(), WorkerStatus)
         return [worker for worker in workers if departed or worker.connected]
+
+    def plugins(self) -> set[str]:
+        """Those that some connected worker has."""
+        return {plugin for worker in self.workers() for plugin in worker.plugins}
 
     def ping(self) -> None:
         """Raises `FarmError` unless the coordinator answers at the first try."""

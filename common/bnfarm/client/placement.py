@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Self, TypeVar, cast
 
 from pydantic import Field, model_validator
 
+from bnfarm import plugins
 from bnfarm.errors import InputError
 from bnfarm.executors.local import BlockExecutor, LocalExecutor, available_cores
 from bnfarm.jobs.base import JobResult
 from bnfarm.jobs.job import Job
 from bnfarm.jobs.loop import Progress, run_job
-from bnfarm.options import OnlyWith, Options
+from bnfarm.options import OnlyWith, Options, Several
 
 if TYPE_CHECKING:
     from bnfarm.client.farm import JobHandle
@@ -63,6 +64,11 @@ class Placement(Cores):
     dask: str | None = Field(
         default=None, title="ADDRESS", description="Run the tasks on this Dask scheduler's cluster."
     )
+    plugin: Several[Path] = Field(
+        default=(),
+        title="FILE_OR_MODULE",
+        description="Load the fitnesses and searches in this Python file or module. Repeatable.",
+    )
     executor: Any = None
     """A Dask client or any `concurrent.futures.Executor`."""
 
@@ -71,6 +77,12 @@ class Placement(Cores):
         places = (self.on_farm, self.dask is not None, self.executor is not None)
         if sum(places) > 1:
             raise InputError("a job runs in one place", "Give one of farm, dask and executor.")
+        return self
+
+    @model_validator(mode="after")
+    def _load_plugins(self) -> Self:
+        """Now, so that the job's options can be checked against them."""
+        plugins.load(map(str, self.plugin))
         return self
 
     @property
@@ -93,6 +105,7 @@ class Placement(Cores):
         interrupted: Callable[[], bool] = lambda: False,
     ) -> JobResult:
         """Run a job whose population stays in this process."""
+        job.spec.check_plugins()
         with closing(self._executor(job)) as executor:
             return run_job(job, executor, report=report, interrupted=interrupted)
 

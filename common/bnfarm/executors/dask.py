@@ -1,18 +1,21 @@
 """A job's tasks on a Dask cluster, and so on whatever dask-jobqueue can start one on."""
 
 import asyncio
+import sys
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, suppress
 from time import monotonic
 from typing import Any
 
+from bnfarm import plugins
 from bnfarm.errors import FarmError, InputError, JobFailedError
 from bnfarm.executors.pool import PoolExecutor, forget, install
 from bnfarm.jobs.job import Job
 from bnfarm.jobs.tasks import Answer, Batch
 
 try:
+    import cloudpickle
     from distributed import Client, KilledWorker, SchedulerPlugin, WorkerPlugin
 except ImportError:
     raise InputError("Dask is not installed", "Install bnfarm with its `dask` extra.") from None
@@ -24,10 +27,16 @@ _RECOUNT_SECONDS = 1.0
 class _JobPlugin(WorkerPlugin):  # type: ignore[misc]
     """Dask gives a plugin to each worker once, late joiners too. Scattered data can be dropped."""
 
-    def __init__(self, key: str, packed: bytes) -> None:
+    def __init__(self, key: str, packed: bytes, users_code: dict[plugins.Plugin, Any]) -> None:
         self.key, self.packed = key, packed
+        # Dask ships code as it does for any task. Its workers could not import a lone file.
+        for code in filter(plugins.file_of, users_code.values()):
+            cloudpickle.register_pickle_by_value(sys.modules[code.__module__])
+        self.users_code = cloudpickle.dumps(users_code)
 
     def setup(self, worker: Any) -> None:
+        for plugin, code in cloudpickle.loads(self.users_code).items():
+            plugins.register(plugin, code)
         install(self.key, self.packed)
 
     def teardown(self, worker: Any) -> None:
@@ -59,7 +68,8 @@ class DaskExecutor(PoolExecutor):
                 self._client = opened.enter_context(_connect(cluster))
             super().__init__(job, self._client.get_executor(pure=False), slots=1)
             self._client.register_plugin(_cleaner(self.key, self._client.id), name=self.key)
-            self._client.register_plugin(_JobPlugin(self.key, self.packed), name=self.key)
+            carrier = _JobPlugin(self.key, self.packed, self.plugins)
+            self._client.register_plugin(carrier, name=self.key)
             opened.callback(self._unregister)
             self._opened = opened.pop_all()
         self._counted_at = -_RECOUNT_SECONDS
@@ -78,6 +88,9 @@ class DaskExecutor(PoolExecutor):
             raise JobFailedError(f"a task killed every Dask worker it ran on: {error}") from None
         except (OSError, CancelledError) as error:
             raise FarmError(f"the Dask cluster was lost: {error}") from None
+
+    def plugin_sources(self) -> list[str]:
+        return []
 
     def close(self) -> None:
         self._opened.close()

@@ -2,9 +2,11 @@
 
 import threading
 import uuid
+from collections.abc import Sequence
 from concurrent.futures import Executor, Future
 from contextvars import Context
 
+from bnfarm import plugins
 from bnfarm.executors.local import BlockExecutor, LoadedJob, Timed
 from bnfarm.jobs.job import Job
 from bnfarm.jobs.tasks import Batch
@@ -33,8 +35,11 @@ def forget(key: str) -> None:
         _kept.pop(key, None)
 
 
-def bnfarm_task(key: str, packed: bytes | None, block: Batch) -> Timed | None:
+def bnfarm_task(
+    key: str, packed: bytes | None, block: Batch, sources: Sequence[str] = ()
+) -> Timed | None:
     """What the pool runs. None asks for the block to be sent again, with the job."""
+    plugins.load(sources)
     loaded = _kept.get(key) if packed is None else install(key, packed)
     # A forked process would otherwise ask `should_stop` of the job that was running at the fork.
     return None if loaded is None else Context().run(loaded.perform, block)
@@ -45,6 +50,7 @@ class PoolExecutor(BlockExecutor):
         super().__init__(_SHORTEST_POOL_BLOCK)
         self.key, self.packed = f"bnfarm-{uuid.uuid4().hex}", job.to_bytes()
         self._pool, self._slots = pool, slots
+        self.plugins = {plugin: plugins.available()[plugin] for plugin in job.spec.plugins()}
 
     def slots(self) -> int:
         return self._slots
@@ -53,7 +59,12 @@ class PoolExecutor(BlockExecutor):
         return self._pool.submit(bnfarm_task, self.key, None, block)
 
     def resubmit(self, block: Batch) -> Future[Timed | None]:
-        return self._pool.submit(bnfarm_task, self.key, self.packed, block)
+        return self._pool.submit(bnfarm_task, self.key, self.packed, block, self.plugin_sources())
+
+    def plugin_sources(self) -> list[str]:
+        """What a process must load. One that is forked or spawned has the main script already."""
+        sources = (str(plugins.file_of(code) or code.__module__) for code in self.plugins.values())
+        return [source for source in sources if source != "__main__"]
 
     def close(self) -> None:
         forget(self.key)

@@ -4,7 +4,7 @@ An option is declared once, as a field of a spec. The CLI makes its flags and he
 the Python API takes them as keywords, and the farm sends and stores them as JSON.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, NamedTuple
@@ -18,7 +18,8 @@ from bnfarm.model.dataset import Dataset
 from bnfarm.model.graph import Arc
 from bnfarm.model.markov import MarkovModel, Model
 from bnfarm.model.network import Network, Node
-from bnfarm.options import Options, Seed
+from bnfarm.options import OneOf, Options, Seed
+from bnfarm.plugins import Plugin, available
 from bnfarm.registry import Registry
 from bnfarm.results import Report, Result, counted
 
@@ -63,6 +64,22 @@ class JobSpec(Options):
     def check(self, inputs: Inputs) -> None:
         """Raise `InputError` for whatever can be seen to be wrong without running a kernel."""
         raise NotImplementedError
+
+    def open_choices(self) -> Iterable[tuple[OneOf, str]]:
+        """The options that may name a plug-in, with their values."""
+        return ()
+
+    def plugins(self) -> list[Plugin]:
+        """Those that a process needs to run the job's tasks."""
+        chosen = self.open_choices()
+        return [Plugin(choice.plugin, name) for choice, name in chosen if name not in choice.names]
+
+    def check_plugins(self, elsewhere: Callable[[], Collection[str]] = tuple) -> None:
+        """Refuse a name that is not built in, nor a plug-in here or `elsewhere`."""
+        for choice, name in self.open_choices():
+            plugin = Plugin(choice.plugin, name)
+            if not (name in choice.names or plugin in available() or str(plugin) in elsewhere()):
+                raise choice.unknown(name, [n for kind, n in available() if kind == plugin.kind])
 
 
 Population = Annotated[

@@ -34,6 +34,7 @@ class Job:
 
     def operations(self) -> Operations:
         """A fresh set of this job's operations, with empty caches."""
+        self.spec.check_plugins()
         return OPERATIONS[self.spec.kind](self.spec, self.inputs)
 
     def to_bytes(self) -> bytes:

@@ -1,8 +1,14 @@
 """What every search over chromosomes provides."""
 
-from typing import Protocol
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, Protocol, TypeVar
 
 from bnfarm.arrays import Floats, Genes
+from bnfarm.plugins import Plugin, available, users_code
+from bnfarm.registry import Registry
+
+T = TypeVar("T")
 
 
 class Search(Protocol):
@@ -19,3 +25,35 @@ class Search(Protocol):
         they are only the first rows, and nothing more is asked.
         """
         ...
+
+
+class Searches(Registry[T]):
+    """It lists the built-in searches, and also finds users' own."""
+
+    def __init__(self, plugin_kind: str, places: dict[str, str]) -> None:
+        super().__init__("search", places)
+        self._plugin_kind = plugin_kind
+
+    def __getitem__(self, name: str) -> T:
+        plugin = Plugin(self._plugin_kind, name)
+        if name in self or plugin not in available():
+            return super().__getitem__(name)
+        guarded: T = _guarded(available()[plugin], f"the {plugin}")
+        return guarded
+
+
+def _guarded(search: type, what: str) -> Any:
+    """A subclass whose exceptions are known to be the user's."""
+
+    def guard(method: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(method)
+        def call(*arguments: Any) -> Any:
+            with users_code(what):
+                return method(*arguments)
+
+        return call
+
+    entries = ("__init__", "ask", "tell", "best")
+    return type(
+        search.__name__, (search,), {name: guard(getattr(search, name)) for name in entries}
+    )

@@ -291,7 +291,7 @@ class Outcome(_message.Message):
     def answer(self) -> Global___Answer: ...
     @_builtins.property
     def input_error(self) -> Global___InputError:
-        """The job's input is at fault, so no other attempt is made."""
+        """The job's input or plug-in is at fault, so no other attempt is made."""
 
     @_builtins.property
     def dropped(self) -> Global___Empty:
@@ -330,6 +330,7 @@ class Hello(_message.Message):
     JOBS_FIELD_NUMBER: _builtins.int
     SESSION_FIELD_NUMBER: _builtins.int
     RECEIVED_FIELD_NUMBER: _builtins.int
+    PLUGINS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """The same in every session of one worker."""
     name: _builtins.str
@@ -342,6 +343,10 @@ class Hello(_message.Message):
     def jobs(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The digests of the jobs that it holds from an earlier session."""
 
+    @_builtins.property
+    def plugins(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Each is a kind and a name, such as "fitness sparse"."""
+
     def __init__(
         self,
         *,
@@ -352,10 +357,11 @@ class Hello(_message.Message):
         jobs: _abc.Iterable[_builtins.str] | None = ...,
         session: _builtins.str = ...,
         received: _builtins.int = ...,
+        plugins: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "jobs", b"jobs", "name", b"name", "received", b"received", "session", b"session", "slots", b"slots", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "jobs", b"jobs", "name", b"name", "plugins", b"plugins", "received", b"received", "session", b"session", "slots", b"slots", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

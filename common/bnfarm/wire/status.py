@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from bnfarm.errors import BnfarmError, InputError, JobFailedError, TooLargeError
+from bnfarm.errors import BnfarmError, InputError, JobFailedError, PluginError, TooLargeError
 
 JobState = Literal["queued", "waiting", "running", "done", "failed", "cancelled"]
 """`queued` is behind other jobs; `waiting` has its turn, but the farm has no worker for it."""
@@ -12,7 +12,7 @@ JobState = Literal["queued", "waiting", "running", "done", "failed", "cancelled"
 WorkerState = Literal["checking", "idle", "busy", "silent", "set aside", "left", "lost", "refused"]
 """The last three are of workers that are no longer connected."""
 
-_ERRORS = {error.__name__: error for error in (InputError, TooLargeError)}
+_ERRORS = {error.__name__: error for error in (InputError, PluginError, TooLargeError)}
 
 
 def error_named(name: str, message: str) -> BnfarmError:
@@ -39,6 +39,8 @@ class JobStatus(BaseModel, frozen=True, defer_build=True):
     """Why it waits, or why it has no result."""
     error: str = ""
     """The class of the error that ended it."""
+    plugins: tuple[str, ...] = ()
+    """Its tasks go only to workers that have all of these."""
 
     @property
     def ended(self) -> bool:
@@ -63,6 +65,7 @@ class WorkerStatus(BaseModel, frozen=True, defer_build=True):
     """Its tasks that had to be given to another worker."""
     reason: str = ""
     """Why it is set aside or gone."""
+    plugins: tuple[str, ...] = ()
 
     @property
     def connected(self) -> bool:

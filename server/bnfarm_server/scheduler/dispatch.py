@@ -1,5 +1,6 @@
 """Which block goes to which free slot.
 
+- A job's blocks go only to workers that have its plug-ins.
 - The job that has used the least time gets the next free slot.
 - A job keeps its slots for the moment between two batches, if it has used less than the others.
   Otherwise a search would wait for one of another job's long rows in every generation.
@@ -8,12 +9,17 @@
 
 import math
 from collections import deque
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 
 from bnfarm_server.scheduler.state import Block, Work, Worker
 
 # How much unused time a job can save up while it has no batch open.
 _CREDIT_SECONDS = 1.0
+
+
+def _capacity_of(workers: Iterable[Worker]) -> float:
+    """In slots of the fastest workers."""
+    return sum(worker.slots / worker.slowness for worker in workers)
 
 
 class Dispatcher:
@@ -28,7 +34,9 @@ class Dispatcher:
         self._workers, self._jobs, self._send = workers, jobs, send
         self.roster: dict[str, Worker] = {}
         """The workers that could take work at the last roll call."""
-        self._capacity, self._some_rested = 0.0, False
+        self._rested: list[Worker] = []
+        self._capacity = 0.0
+        self._capacity_with: dict[frozenset[str], float] = {}
         self._fair_use = 0.0
         self._now = 0.0
 
@@ -38,13 +46,17 @@ class Dispatcher:
     def call_roll(self, now: float) -> None:
         usable = [worker for worker in self._workers.values() if worker.usable(now)]
         rested = [worker for worker in usable if worker.rest_until <= now]
-        self.roster, self._some_rested = {worker.id: worker for worker in usable}, bool(rested)
-        self._capacity = sum(worker.slots / worker.slowness for worker in rested or usable)
+        self.roster, self._rested = {worker.id: worker for worker in usable}, rested
+        self._capacity = _capacity_of(rested or usable)
+        self._capacity_with = {
+            plugins: _capacity_of(worker for worker in usable if plugins <= worker.plugins)
+            for plugins in {job.plugins for job in self._jobs.values() if job.plugins}
+        }
 
     def fill(self, workers: Collection[Worker], now: float) -> None:
         """Fill the free slots, then put one block behind each, to hide the next round trip."""
         self._now = now
-        jobs = [job for job in self._jobs.values() if job.wants_worker]
+        jobs = [job for job in self._jobs.values() if job.wants_worker and self._open_to(job)]
         for depth in (1, 2):
             takers = deque(each for each in workers if len(each.leases) < depth * each.slots)
             while takers and jobs:
@@ -63,12 +75,18 @@ class Dispatcher:
 
     def has_untried_worker(self, block: Block) -> bool:
         return any(
-            not worker.set_aside and worker.id not in block.failed_on
+            not worker.set_aside and worker.id not in block.failed_on and block.job.suits(worker)
             for worker in self._workers.values()
         )
 
+    def _open_to(self, job: Work) -> float:
+        """The capacity of the workers that have its plug-ins."""
+        return self._capacity_with.get(job.plugins, self._capacity)
+
     def _offer(self, job: Work, worker: Worker, capacity: float) -> bool:
-        resting = self._some_rested and worker.rest_until > self._now
+        if not job.suits(worker):
+            return False
+        resting = worker.rest_until > self._now and any(map(job.suits, self._rested))
         held_up = bool(job.stragglers) and not job.uncut
         if resting and not held_up and job.backlog < worker.lag * self._capacity:
             return False
@@ -78,7 +96,7 @@ class Dispatcher:
         if block is not None:
             job.withdraw(block)
         elif job.uncut:
-            block = job.cut(capacity, worker.slowness)
+            block = job.cut(min(capacity, self._open_to(job)), worker.slowness)
         else:
             return False
         self._fair_use = max(self._fair_use, job.used)
@@ -93,6 +111,7 @@ class Dispatcher:
             other
             for other in self._jobs.values()
             if other.used < job.used and other.pause < length and other.returns_soon(self._now)
+            if other.suits(worker)
         ]
         if not owed:
             return False

@@ -66,10 +66,10 @@ class Scheduler:
             case m.Tick():
                 self._watch_workers()
                 self._watch_blocks()
-            case m.Joined(name, label, slots):
+            case m.Joined(name, label, slots, plugins):
                 self._away.pop(name, None)
                 heartbeat = self.worker_timeout / HEARTBEATS
-                self.workers[name] = Worker(name, label, slots, now, heartbeat)
+                self.workers[name] = Worker(name, label, slots, now, heartbeat, plugins)
                 self._check(self.workers[name])
             case m.Left(name, on_purpose):
                 self._remove(self.workers.pop(name), on_purpose)
@@ -89,8 +89,8 @@ class Scheduler:
         self._dispatcher.fill(self._dispatcher.roster.values(), now)
         return self._commands
 
-    def has_workers(self, now: float) -> bool:
-        return any(worker.usable(now) for worker in self.workers.values())
+    def usable_workers(self, now: float) -> list[Worker]:
+        return [worker for worker in list(self.workers.values()) if worker.usable(now)]
 
     def stalled(self, name: str, now: float) -> bool:
         """Whether a job's batch waits for a slot, or has only slots that load or compile."""
@@ -102,7 +102,7 @@ class Scheduler:
 
     def _open(self, opened: m.Opened) -> None:
         if opened.job not in self.jobs:
-            self.jobs[opened.job] = Work(opened.job)
+            self.jobs[opened.job] = Work(opened.job, opened.plugins)
         job = self.jobs[opened.job]
         job.end_pause(self._now)
         self._dispatcher.limit_credit(job)
@@ -330,7 +330,9 @@ class Scheduler:
 
     def _watch_blocks(self) -> None:
         starved = any(
-            job.wants_worker and not any(block.leases for block in job.blocks.values())
+            job.wants_worker
+            and not any(block.leases for block in job.blocks.values())
+            and any(map(job.suits, self.workers.values()))
             for job in self.jobs.values()
         )
         for job in self.jobs.values():

@@ -12,6 +12,7 @@ class Joined(NamedTuple):
     worker: str
     name: str
     slots: int
+    plugins: frozenset[str] = frozenset()
 
 
 class Left(NamedTuple):
@@ -68,6 +69,7 @@ class Opened(NamedTuple):
     job: str
     batch: Batch
     known: Mapping[int, Answer]
+    plugins: frozenset[str] = frozenset()
 
 
 class Stopped(NamedTuple):

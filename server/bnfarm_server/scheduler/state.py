@@ -31,6 +31,7 @@ class Worker:
     heard: float
     heartbeat: float
     """The seconds between its heartbeats."""
+    plugins: frozenset[str] = frozenset()
     leases: "dict[int, Lease]" = field(default_factory=dict)
     trusted: bool = False
     """It has passed the known-answer check, and has not been set aside since."""
@@ -110,6 +111,7 @@ class Worker:
             rows_per_second=round(self._faded_rows(now) / _THROUGHPUT_SECONDS, 2),
             requeues=self.requeues,
             reason=self.set_aside,
+            plugins=tuple(sorted(self.plugins)),
         )
 
 
@@ -184,6 +186,7 @@ class Work:
     """A job, as far as the scheduler sees it: one batch at a time."""
 
     id: str
+    plugins: frozenset[str] = frozenset()
     used: float = 0.0
     """Seconds of workers' time. The job that has had the least goes first."""
     paces: dict[str, Pace] = field(
@@ -207,6 +210,9 @@ class Work:
     _wave_rows: float = 1.0
     _wave_room: float = 0.0
     """The capacity that has no block of this wave yet."""
+
+    def suits(self, worker: Worker) -> bool:
+        return self.plugins <= worker.plugins
 
     def end_pause(self, now: float) -> None:
         self.pause = now - self.active_at if self.width else 0.0

@@ -1,5 +1,6 @@
 """What an explain job is asked, and what it answers."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any, ClassVar
 
 from pydantic import BaseModel, Field
@@ -8,7 +9,8 @@ from bnfarm.errors import TooLargeError, listing
 from bnfarm.inference.explanations import DEFAULT_MEMORY
 from bnfarm.inference.explanations.query import Query
 from bnfarm.jobs.base import Evaluations, Inputs, JobResult, JobSpec, Population
-from bnfarm.options import Names, OneOf, OnlyWith
+from bnfarm.options import NameOrPlugin, Names, OneOf, OnlyWith
+from bnfarm.plugins import EXPLANATION_SEARCH
 from bnfarm.search.explanations import SEARCHES
 
 DEFAULT_EVALUATIONS = 5000
@@ -16,13 +18,16 @@ MAX_K = 100_000
 MAX_LISTED_STATES = 2_000_000
 MAX_POPULATION_GENES = 20_000_000
 
+SEARCH = OneOf("search", ("auto", "exact", *SEARCHES, "exhaustive"), EXPLANATION_SEARCH)
+
 Radius = Annotated[
     int, Field(ge=1, description="Of the Markov blankets that blanket-ga exchanges.")
 ]
 
 _WITH_BLANKETS = OnlyWith("the search blanket-ga", lambda spec: spec.search == "blanket-ga")
 _WITH_POPULATION = OnlyWith(
-    f"the searches auto, {listing(SEARCHES)}", lambda spec: spec.search in ("auto", *SEARCHES)
+    f"the searches auto, {listing(SEARCHES)}",
+    lambda spec: spec.search not in ("exact", "exhaustive"),
 )
 _WITH_BUDGET = OnlyWith("any search but exact", lambda spec: spec.search != "exact")
 
@@ -40,7 +45,7 @@ class ExplainSpec(JobSpec):
         "are not observed.",
     )
     k: int = Field(default=1, ge=1, le=MAX_K, description="How many explanations to list.")
-    search: Annotated[str, OneOf("search", ("auto", "exact", *SEARCHES, "exhaustive"))] = Field(
+    search: Annotated[NameOrPlugin, SEARCH] = Field(
         default="auto",
         description="auto gives a proof if it can within a fixed effort; exact goes on until it "
         "has one; exhaustive tries every configuration. The others are heuristics, which make "
@@ -56,6 +61,9 @@ class ExplainSpec(JobSpec):
     )
     population: Annotated[Population, _WITH_POPULATION] = None
     evaluations: Annotated[Evaluations, _WITH_BUDGET] = None
+
+    def open_choices(self) -> Iterable[tuple[OneOf, str]]:
+        return [(SEARCH, self.search)]
 
     def query(self, inputs: Inputs) -> Query:
         return Query.named(inputs.network, self.evidence, self.over)

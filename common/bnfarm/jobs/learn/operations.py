@@ -39,6 +39,8 @@ from bnfarm.jobs.tasks import Operations
 from bnfarm.learning.exact import Families, best_graph, useful_families
 from bnfarm.learning.fit import fit_tables
 from bnfarm.learning.fitness import FITNESSES, Fitness
+from bnfarm.learning.fitness.base import NetworkFitness
+from bnfarm.learning.fitness.plugin import UsersFitness
 from bnfarm.learning.k2 import Evaluation, OrderingProblem
 from bnfarm.learning.scores import family_scores
 from bnfarm.model.dataset import Dataset
@@ -154,6 +156,14 @@ class _Tasks:
         return Fitted(fit_tables(self._data, graph, spec.prior), score)
 
 
+def _new_fitness(spec: LearnSpec, cases: Dataset) -> Fitness:
+    if spec.fitness not in FITNESSES:
+        function = UsersFitness(spec.fitness, spec.fitness_option)
+        return NetworkFitness(function, cases, spec.seed, spec.prior)
+    observe = cases.indices(spec.observe)
+    return FITNESSES[spec.fitness](cases, seed=spec.seed, prior=spec.prior, observe=observe)
+
+
 def _new_objective(
     spec: LearnSpec, data: Dataset, imputer: Imputer, most_rows: int | None
 ) -> _Objective:
@@ -164,8 +174,7 @@ def _new_objective(
     cases = data if imputer is None else completed(data, imputer, spec.seed, copies)
     row_weight, fitness = data.rows / cases.rows, None
     if not spec.by_score:
-        observe = data.indices(spec.observe)
-        fitness = FITNESSES[spec.fitness](cases, seed=spec.seed, prior=spec.prior, observe=observe)
+        fitness = _new_fitness(spec, cases)
         cases = fitness.training
     problem = OrderingProblem(
         cases,

@@ -1,24 +1,30 @@
 """The options and results of learning a network."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any, ClassVar
 
 from pydantic import BaseModel, Field
 
+from bnfarm import plugins
 from bnfarm.errors import InputError, listing
 from bnfarm.jobs.base import Evaluations, Inputs, JobResult, JobSpec, NetworkField, Population
 from bnfarm.learning import limits
 from bnfarm.learning.counts import varying
 from bnfarm.learning.fitness import FITNESSES
+from bnfarm.learning.fitness.plugin import OptionValue, UsersFitness
 from bnfarm.learning.scores import LEAST_ESS, MOST_ESS, SCORES
 from bnfarm.model.comparison import Comparison
 from bnfarm.model.constraints import Constraints
 from bnfarm.model.dataset import Dataset
 from bnfarm.model.graph import Arc
 from bnfarm.model.network import MAX_PARENTS, Network
-from bnfarm.options import Names, OneOf, OnlyWith, Several
+from bnfarm.options import NameOrPlugin, Names, OneOf, OnlyWith, Several
 from bnfarm.search.orderings import SEARCHES
 
 MAX_BOOTSTRAP = 10_000
+
+SEARCH = OneOf("search", ("auto", *SEARCHES, "exhaustive", "exact"), plugins.ORDERING_SEARCH)
+FITNESS = OneOf("fitness", ("score", *FITNESSES), plugins.FITNESS)
 
 Score = Annotated[str, OneOf("score", SCORES), Field(description="How a graph is scored.")]
 Ess = Annotated[
@@ -33,13 +39,14 @@ _WITH_BUDGET = OnlyWith(
     f"the searches auto, {listing(SEARCHES)}, exhaustive",
     lambda spec: spec.evolves or spec.search == "exhaustive",
 )
+_WITH_OWN_FITNESS = OnlyWith("a plug-in fitness", lambda spec: spec.fitness not in FITNESS.names)
 _WITH_GA = OnlyWith("the search ga", lambda spec: spec.runs_ga)
 
 
 class LearnSpec(JobSpec):
     kind: ClassVar[str] = "learn"
 
-    search: Annotated[str, OneOf("search", ("auto", *SEARCHES, "exhaustive", "exact"))] = Field(
+    search: Annotated[NameOrPlugin, SEARCH] = Field(
         default="auto", description="How to search. auto is memetic; exact proves the best graph."
     )
     ordering: Names | None = Field(
@@ -47,9 +54,13 @@ class LearnSpec(JobSpec):
     )
     score: Score = "bic"
     ess: Ess = 1.0
-    fitness: Annotated[str, OneOf("fitness", ("score", *FITNESSES))] = Field(
+    fitness: Annotated[NameOrPlugin, FITNESS] = Field(
         default="score",
-        description="What ranks orderings: the score, or how well inference fits held-out rows.",
+        description="What ranks orderings: the score, how well inference fits held-out rows, or "
+        "a plug-in.",
+    )
+    fitness_option: Annotated[dict[str, OptionValue], _WITH_OWN_FITNESS] = Field(
+        default={}, title="KEY=VALUE", description="An option of a plug-in fitness. Repeatable."
     )
     observe: Names = Field(
         default=(), description="The variables that an inference fitness takes evidence from."
@@ -96,13 +107,16 @@ class LearnSpec(JobSpec):
     @property
     def evolves(self) -> bool:
         """Whether a population of orderings is bred."""
-        return self.ordering is None and self.search in ("auto", *SEARCHES)
+        return self.ordering is None and self.search not in ("exhaustive", "exact")
 
     @property
     def runs_ga(self) -> bool:
         """With an inference fitness, the memetic search hands over to the GA."""
         hands_over = self.search in ("auto", "memetic") and not self.by_score
         return self.evolves and (self.search == "ga" or hands_over)
+
+    def open_choices(self) -> Iterable[tuple[OneOf, str]]:
+        return (SEARCH, self.search), (FITNESS, self.fitness)
 
     def constraints(self, data: Dataset) -> Constraints:
         return Constraints.from_names(data, self.require, self.forbid, self.tier)
@@ -117,6 +131,8 @@ class LearnSpec(JobSpec):
         data = inputs.dataset
         limits.check_width(data)
         self._check_combination()
+        if self.fitness not in FITNESS.names and (FITNESS.plugin, self.fitness) in plugins.loaded():
+            UsersFitness(self.fitness, self.fitness_option)
         data.indices(self.observe)
         constraints = self.constraints(data)
         self._check_required(data, constraints)
@@ -129,9 +145,9 @@ class LearnSpec(JobSpec):
     def _check_combination(self) -> None:
         if self.ordering is not None and self.search != "auto":
             raise InputError(f"an ordering leaves {self.search} nothing to search", "Drop one.")
-        if self.observe and self.by_score:
-            remedy = f"Choose a fitness too: {listing(FITNESSES)}."
-            raise InputError("the fitness score observes no variables", remedy)
+        if self.observe and self.fitness not in FITNESSES:
+            remedy = f"Choose one that does: {listing(FITNESSES)}."
+            raise InputError(f"the fitness {self.fitness} observes no variables", remedy)
         if not self.by_score and (self.search == "exact" or self.bootstrap):
             user = "a bootstrap" if self.bootstrap else "the search exact"
             raise InputError(
@@ -204,7 +220,7 @@ class LearnResult(JobResult, frozen=True):
     ordering: list[str]
     score: float
     fitness: float
-    """The score, or minus the RMSE of an inference fitness."""
+    """The score, minus the RMSE of an inference fitness, or a plug-in's value."""
     evaluations: int
     proved: bool
     """Whether no graph within `max_parents` and the constraints has a better score."""

@@ -38,6 +38,7 @@ def read_study(path: PathLike) -> Job:
         options = _parse(path)
         experiments, networks = _experiments(options.pop("experiments"), path.parent)
         spec = StudySpec(experiments=experiments, **options)
+        spec.check_plugins()
         spec.warn_of_unused()
         return Job(spec, Inputs(networks))
     except InputError as error:

@@ -1,7 +1,7 @@
 """What a study is asked to run, and the tables and curves that it returns."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -14,6 +14,7 @@ from bnfarm.jobs.explain.spec import ExplainSpec, Radius
 from bnfarm.jobs.job import Job
 from bnfarm.model.domain import repeated
 from bnfarm.options import Names, OneOf, OnlyWith, Options
+from bnfarm.plugins import EXPLANATION_SEARCH
 from bnfarm.search.explanations import SEARCHES
 
 MASSES = {"mass1": 1, "mass10": 10, "mass25": 25, "mass50": 50}
@@ -25,6 +26,8 @@ CURVE_STEP = 500
 MAX_RUN_EVALUATIONS = 1_000_000
 MAX_RUNS = 1_000_000
 MAX_CURVE_POINTS = 200_000
+
+_SEARCH = OneOf("search", SEARCHES, EXPLANATION_SEARCH)
 
 Unit = Literal["% of exact", "probability", "joint probability"]
 """A percentage of the proved mass; without a proof p(x | e); without p(e) either, p(x, e)."""
@@ -55,7 +58,7 @@ class StudySpec(JobSpec):
     kind: ClassVar[str] = "study"
 
     experiments: tuple[Experiment, ...] = Field(min_length=1)
-    searches: tuple[Annotated[str, OneOf("search", SEARCHES)], ...] = Field(
+    searches: tuple[Annotated[str, _SEARCH], ...] = Field(
         default=("umda", "mimic", "ebna", "ga"), min_length=1, description="A search to compare."
     )
     populations: tuple[Annotated[int, Field(ge=2, le=MAX_POPULATION)], ...] = Field(
@@ -81,6 +84,9 @@ class StudySpec(JobSpec):
     def checkpoints(self) -> list[int]:
         """The evaluations at which a curve has a point."""
         return [*range(CURVE_STEP, self.evaluations, CURVE_STEP), self.evaluations]
+
+    def open_choices(self) -> Iterable[tuple[OneOf, str]]:
+        return [(_SEARCH, name) for name in self.searches]
 
     def explain_job(self, experiment: Experiment, inputs: Inputs) -> Job:
         """The job that finds an experiment's best explanations, with a proof if it can."""

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 
-from bnfarm.registry import Registry
+from bnfarm.plugins import EXPLANATION_SEARCH
+from bnfarm.search.base import Searches
 from bnfarm.search.explanations.base import ExplanationSearch, ExplanationSettings
 
-SEARCHES: Registry[Callable[[ExplanationSettings], ExplanationSearch]] = Registry(
-    "search",
+SEARCHES: Searches[Callable[[ExplanationSettings], ExplanationSearch]] = Searches(
+    EXPLANATION_SEARCH,
     {
         "hybrid": f"{__name__}.hybrid:Hybrid",
         "ga": f"{__name__}.modga:ModGa",

@@ -18,6 +18,8 @@ _LISTED_AT_ONCE = 4096
 class Evolution(PopulationSearch):
     """The members are the elite: the best half of a population. The first generation is random."""
 
+    default_population = 100
+
     def __init__(self, settings: ExplanationSettings) -> None:
         self._arities = settings.arities
         space = math.prod(self._arities.tolist())

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from bnfarm.registry import Registry
+from bnfarm.plugins import ORDERING_SEARCH
+from bnfarm.search.base import Searches
 
 if TYPE_CHECKING:
     from bnfarm.search.orderings.base import OrderingSearch, OrderingSettings
 
-SEARCHES: Registry[Callable[["OrderingSettings"], "OrderingSearch"]] = Registry(
-    "search",
+SEARCHES: Searches[Callable[["OrderingSettings"], "OrderingSearch"]] = Searches(
+    ORDERING_SEARCH,
     {
         "memetic": f"{__name__}.memetic:Memetic",
         "ga": f"{__name__}.ga:OrderingGa",
