@@ -167,7 +167,7 @@ def test_intervals_take_numbers_as_evidence(read):
     )
     for network in (read("net", hugin), read("dne", netica)):
         assert network.states("A") == ["from_0_below_2.5", "from_2.5"]
-        assert network.encode({"A": "7"}) == {0: 1}
+        assert network.state_index(0, "7") == 1
 
 
 def test_deterministic_nodes(read):
