@@ -1,5 +1,6 @@
 """Explanation queries with brute-force answers, and a way to run them as jobs."""
 
+import itertools
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +12,9 @@ from bnfarm.jobs.base import Inputs
 from bnfarm.jobs.explain.spec import ExplainSpec
 from bnfarm.jobs.job import Job
 from bnfarm.jobs.loop import run_job
+from bnfarm.model.markov import MarkovModel
 from bnfarm.model.network import Network, Node
-from tests.support import joint_table, random_network
+from tests.support import joint_table, random_markov_model, random_network
 
 
 class Case(NamedTuple):
@@ -37,11 +39,14 @@ class Case(NamedTuple):
         return values
 
 
-def random_case(seed, variables=7, zeros=0.0, ties=False):
+def random_case(seed, variables=7, zeros=0.0, ties=False, directed=True):
     """The evidence is possible."""
-    network = random_network(seed, variables, zeros=zeros, ties=ties)
+    if directed:
+        network = random_network(seed, variables, zeros=zeros, ties=ties)
+    else:
+        network = random_markov_model(seed, variables, 3 * variables, zeros / 2, ties)
     joint, rng = joint_table(network), np.random.default_rng(seed)
-    world = np.unravel_index(rng.choice(joint.size, p=joint.ravel()), joint.shape)
+    world = np.unravel_index(rng.choice(joint.size, p=joint.ravel() / joint.sum()), joint.shape)
     shuffled = rng.permutation(variables).tolist()
     explained = rng.integers(1, variables + 1)
     over, observed = shuffled[:explained], shuffled[explained : explained + rng.integers(0, 3)]
@@ -55,8 +60,23 @@ def random_case(seed, variables=7, zeros=0.0, ties=False):
 
 
 cases = st.builds(
-    random_case, st.integers(0, 10**6), st.integers(1, 8), st.sampled_from([0, 0.3]), st.booleans()
+    random_case,
+    st.integers(0, 10**6),
+    st.integers(1, 8),
+    st.sampled_from([0, 0.3]),
+    st.booleans(),
+    st.booleans(),
 )
+
+
+def spin_glass(spins, links, seed=0, ties=False):
+    """Pairs that pull against each other, so that a linear programme is far from exact."""
+    rng = np.random.default_rng(seed)
+    pairs = list(itertools.combinations(range(spins), 2))
+    scopes = [pairs[place] for place in rng.permutation(len(pairs))[:links]]
+    pulls = rng.choice([-1.0, 1.0], links) if ties else rng.normal(size=links)
+    tables = [np.exp([pull, -pull, -pull, pull]) for pull in pulls]
+    return MarkovModel([f"V{v}" for v in range(spins)], ["ab"] * spins, scopes, tables)
 
 
 def grid(side, seed=0):

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from bnfarm.model.dataset import Dataset
+from bnfarm.model.markov import MarkovModel
 from bnfarm.model.network import Network, Node
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -35,15 +36,33 @@ def random_network(seed, variables=6, most_states=3, most_parents=3, zeros=0.0, 
     return Network(nodes[variable] for variable in range(variables))
 
 
+def random_markov_model(seed, variables=6, factors=12, zeros=0.0, ties=False):
+    """Dense, with values far from 1. Some configuration is possible."""
+    rng = np.random.default_rng(seed)
+    arities = rng.integers(1 if seed % 7 == 0 else 2, 4, variables)
+    possible = rng.integers(arities)
+    scopes = [
+        rng.permutation(variables)[: rng.choice([0, 1, 2, 2, 2, 2, 3])] for _ in range(factors)
+    ]
+    tables = []
+    for scope in scopes:
+        shape = tuple(arities[scope])
+        table = np.array(rng.integers(1, 3, shape) if ties else np.exp(2 * rng.normal(size=shape)))
+        table = np.where(rng.random(shape) < zeros, 0.0, table)
+        table[tuple(possible[scope])] = table[tuple(possible[scope])] or 1
+        tables.append(table)
+    labels = [[f"s{state}" for state in range(arity)] for arity in arities]
+    names = [f"V{variable}" for variable in range(variables)]
+    return MarkovModel(names, labels, [scope.tolist() for scope in scopes], tables)
+
+
 def joint_table(network):
-    """p(x) for every configuration, one product at a time."""
+    """The product of the tables for every configuration, one product at a time."""
     joint = np.empty(network.arities)
     for states in itertools.product(*map(range, network.arities)):
         joint[states] = math.prod(
-            table[(*(states[parent] for parent in parents), states[child])]
-            for child, (parents, table) in enumerate(
-                zip(network.graph, network.tables, strict=True)
-            )
+            table[tuple(states[variable] for variable in scope)]
+            for scope, table in zip(network.scopes, network.tables, strict=True)
         )
     return joint
 

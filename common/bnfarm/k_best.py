@@ -25,8 +25,8 @@ class KBest:
     [[8], [9]]
     """
 
-    def __init__(self, k: int, length: int, floor: float = -np.inf) -> None:
-        self._k, self._length, self._floor = k, length, floor
+    def __init__(self, k: int, length: int, floor: float = -np.inf, tie: float = TIE) -> None:
+        self._k, self._length, self._floor, self._tie = k, length, floor, tie
         self._heap: list[tuple[float, int, bytes]] = []
         """The value, the negated turn and the genes of each row, so that the worst is on top."""
         self._held: set[bytes] = set()
@@ -47,6 +47,10 @@ class KBest:
     @property
     def top(self) -> float | None:
         return max(self._heap)[0] if len(self) else None
+
+    def empty_copy(self, length: int) -> "KBest":
+        """A list with the same floor, for rows of another length."""
+        return KBest(self._k, length, self.floor, self._tie)
 
     def offer(self, genes: Genes, values: Floats) -> None:
         """Both are copied, so the caller may reuse them."""
@@ -70,7 +74,7 @@ class KBest:
         order: list[tuple[float, bytes, int]] = []
         leader, big_endian = np.inf, genes.astype(">i2")
         for row, value in enumerate(values.tolist()):
-            leader = leader if leader - value < TIE else value
+            leader = leader if leader - value < self._tie else value
             order.append((-leader, big_endian[row].tobytes(), row))
         rows = [row for _, _, row in sorted(order)]
         # Equals differ by rounding alone, so their values can stay in descending order.
@@ -100,4 +104,4 @@ class KBest:
         if len(self._heap) > self._k:
             self._held.remove(heapq.heappop(self._heap)[2])
         if len(self._heap) == self._k:
-            self._floor = self._heap[0][0] + TIE
+            self._floor = self._heap[0][0] + self._tie

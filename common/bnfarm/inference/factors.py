@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnfarm.arrays import Array, Floats, Ints
+from bnfarm.arrays import Array, Bools, Floats, Ints
 from bnfarm.model.graph import Graph, families
 
 
@@ -81,6 +81,17 @@ class Factors(NamedTuple):
     @property
     def scopes(self) -> Scopes:
         return Scopes(self.starts, self.members)
+
+    def chosen(self, mask: Bools) -> "Factors":
+        """Some of the factors, as views of the same values."""
+        lengths = np.diff(self.starts)
+        axes = mask.repeat(lengths)
+        return self._replace(
+            starts=np.append(0, lengths[mask].cumsum()),
+            members=self.members[axes],
+            strides=self.strides[axes],
+            offsets=self.offsets[mask],
+        )
 
     def times_unary(self, variables: Sequence[int], values: Floats) -> "Factors":
         """With one more factor for each of `variables`, whose `values` lie end to end."""

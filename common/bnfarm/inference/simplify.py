@@ -74,6 +74,12 @@ class Simplified:
         possible = self.supported(allowed)
         return None if possible is None else self.only(possible)
 
+    def holding(self, variables: Sequence[int] | Ints, states: Genes) -> Bools:
+        """What is allowed if some variables have their `states`, as the model numbers them."""
+        free = np.ones(len(states), dtype=np.bool_)
+        free[variables] = False
+        return np.asarray(free[self.owners] | (self.states == states[self.owners]))
+
     def model_states(self, variables: Sequence[int] | Ints, rows: Genes) -> Genes:
         """Rows of states of some variables, renumbered as in the model."""
         return np.asarray(self.states[self.first_states[variables] + rows])

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from bnfarm.errors import InputError, TooLargeError
 from bnfarm.formats.networks import read_network
-from bnfarm.jobs.explain import operations, plan, proof
+from bnfarm.inference.explanations import frontier
+from bnfarm.jobs.explain import operations, plan, proof, run, tree_proof
 from bnfarm.jobs.explain.spec import ExplainResult
 from bnfarm.model.network import Network, Node
 from tests.explaining import cases, explain, grid
@@ -21,9 +22,11 @@ HARD_OVER = HARD.variables[::2]
 @pytest.fixture
 def slow_proofs(monkeypatch):
     """Loose trees and tiny tasks, so that a small query takes many rounds."""
-    monkeypatch.setattr(proof, "_FIRST_SOFT_LIMIT", 2)
-    monkeypatch.setattr(proof, "_MOST_CELLS", 0)
-    monkeypatch.setattr(operations, "_MOST_WORK", 20_000)
+    monkeypatch.setattr(tree_proof, "_FIRST_SOFT_LIMIT", 2)
+    monkeypatch.setattr(tree_proof, "_MOST_CELLS", 0)
+    monkeypatch.setattr(proof, "_CHEAP_SUMS", 0)
+    monkeypatch.setattr(proof, "_COSTLY_SUMS", 0)
+    monkeypatch.setattr(operations, "_MOST_TASK_WORK", 20_000)
 
 
 def without_stats(result):
@@ -34,8 +37,9 @@ def without_stats(result):
 def test_proving_searches_equal_brute_force(case, k, search):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(plan, "_WORK_PER_RANGE", 5000)
-        patch.setattr(proof, "_FIRST_SOFT_LIMIT", 1)
-        patch.setattr(operations, "_MOST_WORK", 1)
+        patch.setattr(tree_proof, "_FIRST_SOFT_LIMIT", 1)
+        patch.setattr(proof, "_CHEAP_SUMS", -1)
+        patch.setattr(operations, "_MOST_TASK_WORK", 1)
         result = explain(*case[:3], k=k, search=search)
     assert result.proved and result.upper_bound is None
     assert case.check_listed(result) == pytest.approx(case.ranked()[:k], abs=1e-8)
@@ -65,7 +69,7 @@ def test_a_proof_of_many_rounds_is_the_same_on_any_number_of_threads(
 ):
     quick = explain(HARD, over=HARD_OVER, k=5)
     request.getfixturevalue("slow_proofs")
-    monkeypatch.setattr(proof, "_MOST_FRONTIER_BYTES", frontier_bytes)
+    monkeypatch.setattr(frontier, "_MOST_BYTES", frontier_bytes)
     alone, together = (explain(HARD, over=HARD_OVER, k=5, threads=threads) for threads in (1, 3))
     assert alone.proved and alone.evaluations > quick.evaluations
     assert without_stats(alone) == without_stats(together)
@@ -91,21 +95,25 @@ def test_an_interrupted_proof_gives_the_best_so_far_and_a_true_bound(request, ca
 
 
 def test_auto_gives_up_after_a_fixed_effort_and_exact_does_not(monkeypatch, slow_proofs):
-    monkeypatch.setattr(proof, "AUTO_WORK", 10**6)
-    monkeypatch.setattr(proof, "_HYBRID_AFTER_WORK", 0)
+    monkeypatch.setattr(run, "AUTO_WORK", 10**6)
+    monkeypatch.setattr(proof, "_HEURISTICS_AFTER_WORK", 0)
     auto = explain(HARD, over=HARD_OVER, k=5, evaluations=100)
     assert not auto.proved and not auto.stats.stopped_early
     assert auto.upper_bound > auto.explanations[-1].log_joint
     assert explain(HARD, over=HARD_OVER, k=5, search="exact", evaluations=100).proved
 
 
-def test_a_network_too_wide_for_any_proof_still_gets_an_answer_from_auto():
+def test_a_network_too_wide_for_any_proof_still_gets_an_answer_from_auto(monkeypatch):
+    monkeypatch.setattr(run, "AUTO_WORK", 10**9)
     network, evidence = grid(20), {"V399": "a"}
     result = explain(network, evidence, memory=1, evaluations=400)
     best = result.explanations[0]
     assert not result.proved and result.log_p_evidence is None and best.probability is None
-    assert best.log_joint < result.upper_bound < best.log_joint + 30
+    assert best.log_joint < result.upper_bound < min(best.log_joint + 30, 0)
     assert ExplainResult.model_validate_json(result.model_dump_json()) == result
+    hybrid = explain(network, evidence, memory=1, evaluations=400, search="hybrid")
+    assert hybrid.explanations[0].log_joint < best.log_joint
+    assert best.log_joint == pytest.approx(explain(network, evidence).explanations[0].log_joint)
     with pytest.raises(TooLargeError, match="limit of 1 MB"):
         explain(network, evidence, memory=1, search="exact")
 

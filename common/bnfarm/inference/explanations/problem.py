@@ -63,7 +63,7 @@ class ExplanationProblem:
         self.work = each.work
         """Table look-ups for one configuration."""
         self._code, self._size, self._widest = each.code(), each.size, each.widest
-        self._logs, self._plain = tabulate(factors, once), np.empty(once.size)
+        self._logs, self._plain = tabulate(factors, once, stoppable=False), np.empty(once.size)
         exponentials(self._logs, self._plain)
         lane_cells = each.size - once.size
         room = (memory * CELLS_PER_MEGABYTE - 2 * once.size) // lane_cells

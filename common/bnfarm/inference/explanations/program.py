@@ -85,6 +85,7 @@ class Program:
         """Table look-ups in one run of all the steps."""
         self.widest = 1
         """The most axes or operands of any step."""
+        self._gaps: list[tuple[int, int]] = []
         self._steps: list[tuple[int, ...]] = []
         self._axis_sizes: list[int] = []
         self._operands: list[tuple[int, ...]] = []
@@ -123,8 +124,7 @@ class Program:
         for variable in reversed(kept):
             strides[variable] = cells
             cells *= self.arities[variable]
-        result, folded = Factor(self.size, strides), self.cells(out)
-        self.size += cells
+        result, folded = Factor(self._allocate(cells), strides), self.cells(out)
         self.work += cells * folded * (len(factors) + _WORK_PER_FOLD)
         self.work += _WORK_PER_OPERAND * (len(factors) + 1)
         self.widest = max(self.widest, len(kept) + len(out), len(factors))
@@ -140,6 +140,13 @@ class Program:
             self._add(target.offset, cells, folded, maximise, [*kept, *out], slices)
         return result
 
+    def release(self, factor: Factor) -> None:
+        """Let later steps write over a step's result that none of them reads."""
+        start, end = factor.offset, factor.offset + self.cells(factor.strides)
+        touching = [gap for gap in self._gaps if gap[0] == end or gap[1] == start]
+        self._gaps = [gap for gap in self._gaps if gap not in touching]
+        self._gaps.append((min([*touching, (start, end)])[0], max([*touching, (start, end)])[1]))
+
     def code(self) -> Code:
         return Code(
             np.array(self._steps, dtype=STEP),
@@ -148,6 +155,16 @@ class Program:
             np.array(self._strides, dtype=np.int64),
             np.array(self._fixed, dtype=FIXED),
         )
+
+    def _allocate(self, cells: int) -> int:
+        """The start of the smallest gap that is large enough, or else the end of the flat array."""
+        if fitting := [(end - start, start) for start, end in self._gaps if end - start >= cells]:
+            room, start = min(fitting)
+            self._gaps.remove((start, start + room))
+            self._gaps += [(start + cells, start + room)] if room > cells else []
+            return start
+        self.size += cells
+        return self.size - cells
 
     def _add(
         self,

@@ -9,7 +9,7 @@ leaf. Only the messages between one variable and the next are worked out anew (Y
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 
 import numpy as np
 
@@ -20,12 +20,17 @@ from bnfarm.inference.factors import Factors
 
 # Longer lists are multiplied out, or a variable with many children would cost their square.
 _MOST_LOOSE_FACTORS = 4
+# Reusing the room of smaller messages would only leave many small gaps.
+_WORTH_REUSE = 2**8
 
 
 class Relaxation:
     """The plan of a search tree. It allocates nothing, so `size` can be checked first."""
 
-    def __init__(self, factors: Factors, over: Sequence[int], order: Sequence[int]) -> None:
+    def __init__(
+        self, factors: Factors, over: Sequence[int], order: Sequence[int], forgotten: Set[int]
+    ) -> None:
+        """The `forgotten` variables come first in the order. They are maximised out for good."""
         self._genes = {variable: gene for gene, variable in enumerate(over)}
         self.upward, inputs = Program.on(factors)
         """The steps that are run once, and send each bucket's message to its parent."""
@@ -33,14 +38,18 @@ class Relaxation:
         order = order if self._genes.keys() & set(order) else [*order, over[0]]
         buckets = Buckets(order, inputs)
         self._messages: dict[int, Factor] = {}
-        # Children with no explained variable below them never change, and count as own tables.
+        # Children with no explained variable below them never change, and count as own factors.
         self._children: dict[int | None, list[int]] = {variable: [] for variable in buckets.of}
         self._inexact: set[int | None] = set()
         """The variables at or below which a maximum was taken too early."""
         self._explained_below: Counter[int | None] = Counter()
         for variable in order:
             explained = variable in self._genes
-            message = self.upward.step(buckets.of[variable], [variable], maximise=explained)
+            message = self.upward.step(
+                buckets.of[variable], [variable], explained or variable in forgotten
+            )
+            if variable in forgotten:
+                self._release(buckets.of[variable], first_message=len(factors.values) + 1)
             parent = buckets.add(message)
             if explained or self._children[variable]:
                 self._messages[variable] = message
@@ -51,6 +60,11 @@ class Relaxation:
                     self._inexact.update((variable, parent))
         self._buckets = buckets.of
         self.root = self.upward.step(buckets.of[None])
+
+    def _release(self, used: list[Factor], first_message: int) -> None:
+        for factor in used:
+            if factor.offset >= first_message and self.upward.cells(factor.strides) >= _WORTH_REUSE:
+                self.upward.release(factor)
 
     @property
     def exact(self) -> bool:

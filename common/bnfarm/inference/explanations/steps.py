@@ -10,12 +10,15 @@ from bnfarm.inference.explanations.odometer import Odometer, advance
 from bnfarm.inference.explanations.program import Code, Program
 from bnfarm.inference.factors import Factors
 from bnfarm.kernel import borrowing_kernel, kernel
+from bnfarm.stopping import StoppedError, should_stop
 
 # The last axes of a step form a block of at most so many cells. Where each lies in each operand is
 # listed once, and the lists of a step with many operands still fit the first-level cache.
 _BLOCK = 128
 # A term this far below the largest changes no bit of a sum.
 _NEGLIGIBLE = -40.0
+# About a tenth of a second.
+_CELLS_BETWEEN_CHECKS = 2**23
 
 
 class Memory(NamedTuple):
@@ -37,13 +40,24 @@ class Memory(NamedTuple):
         return Memory(shared, np.empty(size - len(shared)), odometer, offsets, np.empty(_BLOCK))
 
 
-def tabulate(factors: Factors, program: Program) -> Floats:
-    """The flat array: the logarithms of the factors, and all that `program` makes of them."""
+def tabulate(factors: Factors, program: Program, stoppable: bool = True) -> Floats:
+    """The flat array: the logarithms of the factors, and all that `program` makes of them.
+
+    A long run raises `StoppedError` if its job is stopped. A short one always ends.
+    """
     memory, given = Memory.of(np.empty(0), program.size, program.widest), len(factors.values)
     memory.own[:given], memory.own[given] = factors.values, factors.log_scale
     if not factors.in_logs:
         _take_logs(memory.own[:given])
-    run_steps(program.code(), 0, len(program), np.empty(0, dtype=np.int16), memory)
+    code, no_genes, first = program.code(), np.empty(0, dtype=np.int16), 0
+    if program.work > _CELLS_BETWEEN_CHECKS and stoppable:
+        stretches = (code.steps["cells"] * code.steps["folded"]).cumsum() // _CELLS_BETWEEN_CHECKS
+        for end in (np.flatnonzero(np.diff(stretches)) + 2).tolist():
+            run_steps(code, first, end, no_genes, memory)
+            first = end
+            if should_stop():
+                raise StoppedError
+    run_steps(code, first, len(program), no_genes, memory)
     return memory.own
 
 

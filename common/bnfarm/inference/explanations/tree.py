@@ -1,6 +1,7 @@
 """Branch and bound over a relaxation: best first between dives, and depth first within one."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,6 +22,13 @@ _WORK_PER_DIVE, _WORK_PER_STEP = 30_000, 10_000
 _DIVES_PER_LENGTH = 16
 
 
+class Effort(NamedTuple):
+    work: int
+    """In table look-ups, of which a core makes about a billion a second."""
+    nodes: int
+    """The whole or partial configurations that were bounded."""
+
+
 class Tree:
     """The configurations of `over`, with bounds from an elimination in any order.
 
@@ -34,9 +42,10 @@ class Tree:
         elimination: Elimination,
         memory: int,
         large_first: bool = False,
+        forgotten: Set[int] = frozenset(),
     ) -> None:
         self._model, self._over = model, np.array(over, dtype=np.int64)
-        relaxation = Relaxation(model.factors, over, elimination.order)
+        relaxation = Relaxation(model.factors, over, elimination.order, forgotten)
         self.cells, self.exact = int(elimination.total), relaxation.exact
         per_path, self._levels = relaxation.levels(large_first)
         check_fits(per_path.size, memory, "a proof")
@@ -49,8 +58,8 @@ class Tree:
         untried = np.full(len(self._levels), UNTRIED, dtype=np.int16)
         self.root = Branch(-float(self._shared[relaxation.root.offset]), 0, 1, untried.tobytes())
 
-    def explore(self, frontier: Frontier, best: KBest, budget: int, split: bool) -> tuple[int, int]:
-        """Move leaves from `frontier` to `best`. Returns the work done and the nodes bounded.
+    def explore(self, frontier: Frontier[Branch], best: KBest, budget: int, split: bool) -> Effort:
+        """Move leaves from `frontier` to `best`.
 
         Without `split` the search is plain depth first, and the frontier does not grow.
         """
@@ -78,4 +87,18 @@ class Tree:
             frontier.add(left, best.floor)
             spent += dived.work + _WORK_PER_DIVE
             nodes, dives = nodes + dived.bounded, dives + 1
-        return spent, nodes
+        return Effort(spent, nodes)
+
+
+def solve(
+    model: Simplified,
+    over: Sequence[int],
+    elimination: Elimination,
+    best: KBest,
+    memory: int,
+    budget: int = 2**62,
+) -> Effort:
+    """Offer `best` the model's best configurations, or those that `budget` reaches."""
+    tree = Tree(model, over, elimination, memory)
+    work, nodes = tree.explore(Frontier([tree.root]), best, budget, split=True)
+    return Effort(tree.building_work + work, nodes)

@@ -1,11 +1,16 @@
-"""What the plan of an explain job asks of its workers, and what they reply."""
+"""What the plan of an explain job asks of its workers, and what they reply.
 
-from collections.abc import Sequence
+Work is counted in table look-ups, of which a core makes about a billion a second.
+"""
+
 from typing import NamedTuple
 
-from bnfarm.arrays import Floats, Genes
-from bnfarm.inference.explanations.frontier import Branches
+from bnfarm.arrays import Floats, Genes, Ints
+from bnfarm.inference.explanations.frontier import Branch, Region
 from bnfarm.jobs.operation import FitnessOperation, Operation
+
+TIE_BROKEN = 1e-11
+"""Once ties are broken, values that are closer than this differ by rounding alone."""
 
 
 class Found(NamedTuple):
@@ -13,6 +18,7 @@ class Found(NamedTuple):
 
     genes: Genes
     values: Floats
+    work: int = 0
 
 
 class TreeShape(NamedTuple):
@@ -24,9 +30,7 @@ class TreeShape(NamedTuple):
     memory: int
 
 
-class TreeSearch(NamedTuple):
-    """What the tasks of one round share."""
-
+class TreeRound(NamedTuple):
     shape: TreeShape
     floor: float
     """Only explanations above this are of interest."""
@@ -36,9 +40,7 @@ class TreeSearch(NamedTuple):
 
 class Explored(NamedTuple):
     found: Found
-    left: Branches
-    work: int
-    """In table look-ups, of which a core makes about a billion a second."""
+    left: list[Branch]
     nodes: int
     cells: int
     """Of all the cliques of the tree."""
@@ -46,15 +48,83 @@ class Explored(NamedTuple):
     """Whether its bounds are the true maxima."""
 
 
-EVALUATE = FitnessOperation("evaluate", shared=None)
+class Part(NamedTuple):
+    """Some explained variables that no factor links to the others."""
 
-# A reply of None says that the work does not fit in memory.
-LOG_P_EVIDENCE = Operation("evidence", shared=None, request=None, reply=float | None)
+    variables: Ints
+    whole: Region
+
+
+class Reduction(NamedTuple):
+    """A query with its hidden variables summed out."""
+
+    states: Genes
+    """An explanation that is right for the variables of no part, which have one possible state."""
+    constant: float
+    most_penalty: float
+    """All that breaking ties can take from a value."""
+    parts: list[Part]
+
+
+class RegionsRound(NamedTuple):
+    first: bool
+    most_work: int
+    """A task gives up if one linear programme takes more."""
+
+
+class RegionsTask(NamedTuple):
+    part: int
+    floor: float
+    regions: list[Region]
+
+
+class Searched(NamedTuple):
+    found: Found
+    left: list[Region]
+
+
+class Order(NamedTuple):
+    """An `Elimination` as it travels."""
+
+    starts: Ints
+    members: Ints
+    sizes: Floats
+
+
+class NeighbourhoodsTask(NamedTuple):
+    part: int | None
+    """None for the whole query, hidden variables and all."""
+    seed: int
+
+
+class Elite(NamedTuple):
+    genes: Genes
+    """Best first."""
+    best: float
+    floor: float
+
+
+EVALUATE = FitnessOperation("evaluate", shared=None)
+ENUMERATE = Operation("enumerate", shared=float, request=tuple[int, int], reply=Found)
+"""The best above a floor, among the configurations from one rank to another."""
+
+# A reply of None says that the work does not fit in memory, or was stopped before it gave anything.
+LOG_P_EVIDENCE = Operation("evidence", shared=None, request=int, reply=float | None)
+"""Within so many megabytes."""
 EVALUATION_WORK = Operation("cost", shared=None, request=None, reply=int | None)
 MINI_BUCKET_BOUND = Operation("bound", shared=None, request=None, reply=float | None)
+
 TRY_TREE = Operation("try", shared=float, request=TreeShape, reply=Explored | None)
 """Search a new tree for a while, above a floor."""
+SEARCH_BRANCHES = Operation("branch", shared=TreeRound, request=list[Branch], reply=Explored | None)
 
-SEARCH_BRANCHES = Operation("branch", shared=TreeSearch, request=Branches, reply=Explored)
-ENUMERATE = Operation("enumerate", shared=float, request=Sequence[int], reply=Found)
-"""The best above a floor, among the configurations from one rank to another."""
+REDUCE = Operation("reduce", shared=None, request=int, reply=Reduction | None)
+"""If the cliques of the sums have at most so many cells."""
+SEARCH_REGIONS = Operation(
+    "regions", shared=RegionsRound, request=RegionsTask, reply=Searched | None
+)
+ORDER_PART = Operation("order", shared=None, request=int, reply=Order | None)
+ELIMINATE_PART = Operation("eliminate", shared=Order, request=tuple[int, float], reply=Found | None)
+"""The best of a part above a floor."""
+
+IMPROVE = Operation("improve", shared=Elite, request=NeighbourhoodsTask, reply=Found | None)

@@ -1,76 +1,88 @@
 """The pure tasks of an explain job."""
 
-import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property
-from typing import Any, TypeVar, cast
-from weakref import WeakValueDictionary
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
 
 from bnfarm.errors import TooLargeError
+from bnfarm.inference.elimination import eliminate
 from bnfarm.inference.explanations.exhaustive import best_of_ranks
-from bnfarm.inference.explanations.frontier import Branch, Branches, Frontier
+from bnfarm.inference.explanations.frontier import Branch, Frontier
+from bnfarm.inference.explanations.neighbourhoods import Neighbourhoods
 from bnfarm.inference.explanations.problem import ExplanationProblem
-from bnfarm.inference.explanations.program import order_within
+from bnfarm.inference.explanations.program import CELLS_PER_MEGABYTE, order_within
+from bnfarm.inference.explanations.reduction import summed_out
 from bnfarm.inference.explanations.totals import log_p_evidence, mini_bucket_bound
 from bnfarm.inference.explanations.tree import Tree
 from bnfarm.inference.simplify import Simplified, enter, model_factors
 from bnfarm.jobs.base import Inputs
 from bnfarm.jobs.explain import messages
-from bnfarm.jobs.explain.messages import Explored, Found, TreeSearch, TreeShape
+from bnfarm.jobs.explain.memory import Allowance, Holder
+from bnfarm.jobs.explain.messages import (
+    Elite,
+    Explored,
+    Found,
+    NeighbourhoodsTask,
+    Reduction,
+    TreeRound,
+    TreeShape,
+)
 from bnfarm.jobs.explain.spec import ExplainSpec
 from bnfarm.jobs.operation import Evaluated
 from bnfarm.jobs.tasks import Operations
 from bnfarm.k_best import KBest
+from bnfarm.stopping import StoppedError, should_stop
+
+if TYPE_CHECKING:
+    from bnfarm.jobs.explain.part_operations import PartTasks
 
 T = TypeVar("T")
 
 # A new tree is searched for a few times as long as it took to build, before a larger one is tried.
 _TRIAL_PER_BUILDING = 3
-_PATHS_PER_SHARE = 16
-_LEAST_TRIAL, _LEAST_SHARE, _MOST_WORK = 10**7, 5 * 10**7, 5 * 10**8
+# A task first walks down to each of its branches, which must be a small part of its work.
+_PATHS_PER_TASK = 16
+# From 10 ms to half a second, so that a job stops promptly.
+_LEAST_TRIAL, _LEAST_TASK_WORK, _MOST_TASK_WORK = 10**7, 10**8, 5 * 10**8
 
 
 def operations(spec: ExplainSpec, inputs: Inputs) -> Operations:
     tasks = _Tasks(spec, inputs)
     return (
         messages.EVALUATE.bind(lambda genes, _: Evaluated(tasks.problem().evaluate(genes)))
-        | messages.LOG_P_EVIDENCE.bind(_if_it_fits(tasks.log_p_evidence))
-        | messages.EVALUATION_WORK.bind(_if_it_fits(lambda *_: tasks.problem().work))
-        | messages.MINI_BUCKET_BOUND.bind(_if_it_fits(tasks.mini_bucket_bound))
-        | messages.TRY_TREE.bind(_if_it_fits(tasks.try_tree))
-        | messages.SEARCH_BRANCHES.bind(tasks.search_branches)
         | messages.ENUMERATE.bind(tasks.enumerate)
+        | messages.LOG_P_EVIDENCE.bind(_or_none(tasks.log_p_evidence))
+        | messages.EVALUATION_WORK.bind(_or_none(lambda *_: tasks.problem().work))
+        | messages.MINI_BUCKET_BOUND.bind(_or_none(tasks.mini_bucket_bound))
+        | messages.TRY_TREE.bind(_or_none(tasks.try_tree))
+        | messages.SEARCH_BRANCHES.bind(_or_none(tasks.search_branches))
+        | messages.REDUCE.bind(_or_none(tasks.reduce))
+        | messages.SEARCH_REGIONS.bind(_or_none(lambda *given: tasks.parts().search(*given)))
+        | messages.ORDER_PART.bind(_or_none(lambda *given: tasks.parts().order(*given)))
+        | messages.ELIMINATE_PART.bind(_or_none(lambda *given: tasks.parts().eliminate(*given)))
+        | messages.IMPROVE.bind(_or_none(tasks.improve))
     )
 
 
-def _if_it_fits(task: Callable[..., T]) -> Callable[..., T | None]:
+def _or_none(task: Callable[..., T]) -> Callable[..., T | None]:
     def attempt(*arguments: object) -> T | None:
         try:
             return task(*arguments)
-        except TooLargeError:
+        except (TooLargeError, StoppedError):
             return None
 
     return attempt
 
 
-class _Slot:
-    """Tables that all threads of a process share, and that last while one of them holds on."""
-
-    def __init__(self) -> None:
-        self.lock = threading.Lock()
-        self.content: Any = None
-
-
-_SLOTS: WeakValueDictionary[object, _Slot] = WeakValueDictionary()
-_SLOTS_LOCK = threading.Lock()
-
-
 class _Tasks:
     def __init__(self, spec: ExplainSpec, inputs: Inputs) -> None:
         self._spec, self._query = spec, spec.query(inputs)
-        # One at a time, because each may take all the memory allowed.
-        self._shape: TreeShape | None = None
-        self._slot: _Slot | None = None
+        job = self._query.network, spec.model_dump_json()
+        # One thing at a time, because each may take all the memory allowed.
+        self._tables = Holder(job)
+        self._allowance = Holder(job)
 
     @cached_property
     def _model(self) -> Simplified:
@@ -79,41 +91,78 @@ class _Tasks:
 
     def problem(self) -> ExplanationProblem:
         network, spec = self._query.network, self._spec
-        return self._held(
-            None, lambda: ExplanationProblem(network, spec.evidence, spec.over, memory=spec.memory)
+        return self._tables.get(
+            "evaluator",
+            lambda: ExplanationProblem(network, spec.evidence, spec.over, memory=spec.memory),
         )
 
-    def log_p_evidence(self, *_: None) -> float:
-        return log_p_evidence(self._query, self._spec.memory)
+    def log_p_evidence(self, memory: int, _: None) -> float:
+        return log_p_evidence(self._query, memory)
 
     def mini_bucket_bound(self, *_: None) -> float:
         return mini_bucket_bound(self._model.factors, set(self._query.over), self._spec.memory)
 
-    def enumerate(self, ranks: Sequence[int], floor: float) -> Found:
-        best = self._best(floor)
-        best_of_ranks(self.problem(), ranks[0], ranks[1], best)
+    def enumerate(self, ranks: tuple[int, int], floor: float) -> Found:
+        best = self._k_best(floor)
+        best_of_ranks(self.problem(), *ranks, best)
         return Found(*best.rows())
 
     def try_tree(self, shape: TreeShape, floor: float) -> Explored:
         tree = self._tree(shape)
         budget = max(_LEAST_TRIAL, _TRIAL_PER_BUILDING * tree.building_work)
-        explored = self._explore(tree, [tree.root], floor, budget, split=True)
-        return explored._replace(work=explored.work + tree.building_work)
+        return self._explore(tree, [tree.root], TreeRound(shape, floor, True), budget, new=True)
 
-    def search_branches(self, branches: Branches, search: TreeSearch) -> Explored:
-        tree = self._tree(search.shape)
-        budget = max(_LEAST_SHARE, _PATHS_PER_SHARE * tree.path_work)
-        return self._explore(tree, branches.unpacked(), search.floor, budget, search.split)
+    def search_branches(self, branches: list[Branch], shared: TreeRound) -> Explored:
+        tree = self._tree(shared.shape)
+        budget = max(_LEAST_TASK_WORK, _PATHS_PER_TASK * tree.path_work)
+        return self._explore(tree, branches, shared, budget, new=False)
+
+    def reduce(self, most_cells: int, _: None) -> Reduction | None:
+        factors, over = self._model.factors, self._query.over
+        sums = eliminate(factors.scopes, factors.arities, keep=over, hard_limit=most_cells)
+        # The result is held several times over, as it is copied, split and simplified.
+        room = self._spec.memory * CELLS_PER_MEGABYTE // 4
+        return self.parts().reduction() if sums.total <= min(most_cells, room) else None
+
+    def parts(self) -> "PartTasks":
+        # Only here, so that an easy query does not wait for HiGHS to load.
+        from bnfarm.jobs.explain.part_operations import PartTasks
+
+        spec, over = self._spec, self._query.over
+        return self._tables.get(
+            "parts", lambda: PartTasks(spec, summed_out(self._model, over), over, self._memory)
+        )
+
+    def improve(self, task: NeighbourhoodsTask, elite: Elite) -> Found:
+        """Each neighbourhood is of the best explanation that the task knows by then."""
+        model, over, best = self._model, list(self._query.over), self._k_best(elite.floor)
+        if task.part is not None:
+            parts = self.parts()
+            model, over = parts.parts[task.part], parts.variables[task.part]
+            best = parts.k_best(task.part, elite.floor)
+        neighbourhoods = Neighbourhoods(model, over, self._spec.memory)
+        rng, good, work = np.random.default_rng([self._spec.seed, task.seed]), elite.genes, 0
+        with self._memory.borrowed(8 * neighbourhoods.cells):
+            while work < _MOST_TASK_WORK and not should_stop():
+                work += neighbourhoods.improve(good, best, rng)
+                if (top := best.top) is not None and top > elite.best:
+                    good = np.vstack([best.rows()[0][:1], elite.genes])
+        return Found(*best.rows(), work)
+
+    @property
+    def _memory(self) -> Allowance:
+        return self._allowance.get("allowance", lambda: Allowance(self._spec.memory))
 
     def _explore(
-        self, tree: Tree, branches: list[Branch], floor: float, budget: int, split: bool
+        self, tree: Tree, branches: list[Branch], shared: TreeRound, budget: int, new: bool
     ) -> Explored:
-        frontier, best = Frontier(branches), self._best(floor)
-        work, nodes = tree.explore(frontier, best, min(budget, _MOST_WORK), split)
-        left = [branch for branch in frontier.branches if -branch.priority > best.floor]
-        return Explored(Found(*best.rows()), Branches.of(left), work, nodes, tree.cells, tree.exact)
+        frontier, best = Frontier(branches), self._k_best(shared.floor)
+        work, nodes = tree.explore(frontier, best, min(budget, _MOST_TASK_WORK), shared.split)
+        left = [branch for branch in frontier.entries if -branch.priority > best.floor]
+        found = Found(*best.rows(), work + (tree.building_work if new else 0))
+        return Explored(found, left, nodes, tree.cells, tree.exact)
 
-    def _best(self, floor: float) -> KBest:
+    def _k_best(self, floor: float) -> KBest:
         return KBest(self._spec.k, len(self._query.over), floor)
 
     def _tree(self, shape: TreeShape) -> Tree:
@@ -130,14 +179,4 @@ class _Tasks:
             )
             return Tree(self._model, over, elimination, shape.memory, shape.large_first)
 
-        return self._held(shape, build)
-
-    def _held(self, shape: TreeShape | None, build: Callable[[], T]) -> T:
-        """The tree of a shape or, for None, the evaluator."""
-        if self._slot is None or shape != self._shape:
-            key = self._query.network, self._spec.model_dump_json(), shape
-            with _SLOTS_LOCK:
-                self._shape, self._slot = shape, _SLOTS.setdefault(key, _Slot())
-        with self._slot.lock:
-            self._slot.content = self._slot.content or build()
-        return cast(T, self._slot.content)
+        return self._tables.get(shape, build)

@@ -6,9 +6,9 @@ from operator import getitem
 
 from bnfarm.errors import TooLargeError
 from bnfarm.jobs.base import Inputs
-from bnfarm.jobs.explain.messages import ENUMERATE, EVALUATION_WORK, LOG_P_EVIDENCE
-from bnfarm.jobs.explain.proof import Proof
-from bnfarm.jobs.explain.run import ExplainRun
+from bnfarm.jobs.explain.messages import ENUMERATE, EVALUATION_WORK
+from bnfarm.jobs.explain.proof import prove
+from bnfarm.jobs.explain.run import QUICK_MEMORY, ExplainRun
 from bnfarm.jobs.explain.spec import (
     DEFAULT_EVALUATIONS,
     ExplainResult,
@@ -17,28 +17,33 @@ from bnfarm.jobs.explain.spec import (
 )
 from bnfarm.jobs.loop import Progress, Runner
 from bnfarm.k_best import TIE
+from bnfarm.model.network import Network
 
 # Vector lanes make about this many table look-ups a second on one core.
 _WORK_PER_SECOND = 5 * 10**9
 _MOST_EXHAUSTIVE_HOURS = 24
+# A range takes 40 ms. A round fills a large farm, and its lists take 32 MB at most.
 _WORK_PER_RANGE, _RANGES_PER_ROUND, _MOST_LISTED_PER_ROUND = 2 * 10**8, 1024, 2**24
 
 
 def plan(spec: ExplainSpec, inputs: Inputs, runner: Runner) -> ExplainResult:
     run = ExplainRun(spec, spec.query(inputs), runner)
     network, evidence, _ = run.query
-    log_p_evidence = runner.run_one(LOG_P_EVIDENCE, None, None)
-    if log_p_evidence == -math.inf:
-        raise evidence.impossible(network)
     if spec.search in ("auto", "exact"):
-        Proof(run).run()
-    elif spec.search == "exhaustive":
-        _enumerate(run)
+        # A large p(e) can cost more than the proof, so it waits until there is an answer.
+        run.find_log_p_evidence(QUICK_MEMORY)
+        prove(run)
     else:
-        run.search(spec.search, spec.evaluations or DEFAULT_EVALUATIONS)
+        run.find_log_p_evidence(spec.memory)
+        if spec.search == "exhaustive":
+            _enumerate(run)
+        else:
+            run.search(spec.search, spec.evaluations or DEFAULT_EVALUATIONS)
     if run.proved and not run.best:
         raise evidence.impossible(network)
-    return _result(run, log_p_evidence)
+    if not runner.stopped_early:
+        run.find_log_p_evidence(spec.memory)
+    return _result(run)
 
 
 def _enumerate(run: ExplainRun) -> None:
@@ -60,7 +65,7 @@ def _enumerate(run: ExplainRun) -> None:
         progress = Progress("exhaustive", done, total, run.best.top)
         replies = run.runner.run_some(ENUMERATE, ranks, run.best.floor, progress, per_row=size)
         for found in replies:
-            run.best.offer(*found)
+            run.take(found, run.best)
         done, ranges = ranks[len(replies) - 1][1], min(8 * ranges, most_ranges)
     run.evaluations = done
     if done == run.space:
@@ -79,11 +84,12 @@ def _refuse_endless(configurations: int, work: float) -> None:
         )
 
 
-def _result(run: ExplainRun, log_p_evidence: float | None) -> ExplainResult:
+def _result(run: ExplainRun) -> ExplainResult:
     network, _, over = run.query
     names = [network.names[variable] for variable in over]
     labels = [network.labels[variable] for variable in over]
     genes, values = run.best.rows()
+    log_p_evidence = run.log_p_evidence
 
     def probability(log_joint: float) -> float | None:
         return None if log_p_evidence is None else min(1, math.exp(log_joint - log_p_evidence))
@@ -99,7 +105,9 @@ def _result(run: ExplainRun, log_p_evidence: float | None) -> ExplainResult:
     if log_p_evidence is not None:
         # What is off the list shares the probability that the list leaves.
         left = 1 - math.fsum(explanation.probability or 0 for explanation in explanations)
-        run.bound = min(run.bound, log_p_evidence + math.log(max(left, 0) + TIE))
+        run.bound = min(run.bound, log_p_evidence + math.log(min(max(left, 0) + TIE, 1)))
+    elif isinstance(network, Network):
+        run.bound = min(run.bound, 0.0)
     return ExplainResult(
         log_p_evidence=log_p_evidence,
         explanations=explanations,

@@ -3,12 +3,31 @@
 import math
 
 from bnfarm.inference.explanations.query import Query
-from bnfarm.jobs.explain.messages import EVALUATE
+from bnfarm.jobs.explain.messages import (
+    EVALUATE,
+    IMPROVE,
+    LOG_P_EVIDENCE,
+    Elite,
+    Found,
+    NeighbourhoodsTask,
+)
 from bnfarm.jobs.explain.spec import ExplainSpec
-from bnfarm.jobs.loop import Runner
+from bnfarm.jobs.loop import Progress, Runner
 from bnfarm.k_best import KBest
 from bnfarm.search.explanations import SEARCHES
 from bnfarm.search.explanations.base import ExplanationSettings
+
+AUTO_WORK = 4 * 10**10
+"""The effort of the search auto, in table look-ups: under a minute of one core."""
+
+QUICK_MEMORY = 16
+"""Megabytes of tables that are filled within a tenth of a second."""
+
+# A search with this much behind it is not held up much by the largest p(e).
+_EVIDENCE_AFTER_WORK = 10**10
+_MOST_TASKS = 1024
+_TYPICAL_TASK_WORK = 5 * 10**8
+_ELITE = 8
 
 
 class ExplainRun:
@@ -16,13 +35,69 @@ class ExplainRun:
         self.spec, self.query, self.runner = spec, query, runner
         self.space = math.prod(query.network.arities[list(query.over)].tolist())
         self.best = KBest(spec.k, len(query.over))
-        self.evaluations = 0
         self.bound = math.inf
         """No configuration that was never offered to `best` is above both this and its floor."""
+        self.log_p_evidence: float | None = None
+        self.evaluations = self.work = self.improving_work = 0
+        self._tasks = self._evidence_memory = 0
+        self._most_work = AUTO_WORK if spec.search == "auto" and spec.time is None else math.inf
 
     @property
     def proved(self) -> bool:
         return self.bound <= self.best.floor
+
+    @property
+    def work_left(self) -> float:
+        return self._most_work - self.work
+
+    @property
+    def over(self) -> bool:
+        return self.proved or self.work_left <= 0 or self.runner.stopping()
+
+    @property
+    def round_size(self) -> int:
+        """How many tasks to deal at once, whatever the number of workers.
+
+        The tasks of a round learn nothing from each other, so it is at most half of all before it.
+        """
+        most = min(self._tasks // 2, self.work_left // _TYPICAL_TASK_WORK, _MOST_TASKS)
+        return 1 << (max(int(most), 2).bit_length() - 1)
+
+    def find_log_p_evidence(self, memory: int) -> None:
+        """Unless it is known, or so much memory has been tried."""
+        memory = min(memory, self.spec.memory)
+        if self.log_p_evidence is None and memory > self._evidence_memory:
+            self._evidence_memory = memory
+            self.log_p_evidence = self.runner.run_one(LOG_P_EVIDENCE, memory, None)
+            if self.log_p_evidence == -math.inf:
+                raise self.query.evidence.impossible(self.query.network)
+
+    def take(self, found: Found, best: KBest) -> None:
+        best.offer(found.genes, found.values)
+        self.work += found.work
+        self._tasks += 1
+
+    def between_rounds(self, top: float | None) -> Progress:
+        """Report where the search stands, and return that."""
+        if self.work > _EVIDENCE_AFTER_WORK and not self.runner.stopping():
+            self.find_log_p_evidence(self.spec.memory)
+        progress = Progress("proof", self._tasks, None, top)
+        self.runner.report(progress)
+        return progress
+
+    def improve(self, best: KBest, part: int | None, progress: Progress) -> bool:
+        """One round of neighbourhoods of the best so far. Returns whether they could be solved."""
+        genes, values = best.rows()
+        if not len(values):
+            return False
+        elite = Elite(genes[:_ELITE], float(values[0]), best.floor)
+        seeds = range(self._tasks, self._tasks + self.round_size)
+        tasks = [NeighbourhoodsTask(part, seed) for seed in seeds]
+        replies = list(filter(None, self.runner.run_some(IMPROVE, tasks, elite, progress)))
+        for found in replies:
+            self.take(found, best)
+            self.improving_work += found.work
+        return bool(replies)
 
     def search(self, name: str, evaluations: int) -> None:
         spec = self.spec

@@ -6,14 +6,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bnfarm.inference.elimination import eliminate
-from bnfarm.inference.explanations import totals
+from bnfarm.inference.explanations import program, steps, totals
 from bnfarm.inference.explanations.frontier import Frontier
+from bnfarm.inference.explanations.neighbourhoods import Neighbourhoods
 from bnfarm.inference.explanations.query import Query
 from bnfarm.inference.explanations.tree import Tree
 from bnfarm.inference.simplify import enter, model_factors
 from bnfarm.k_best import KBest
 from bnfarm.model.network import Network, Node
-from tests.explaining import cases
+from bnfarm.stopping import StoppedError, stopping_when
+from tests.explaining import cases, grid
 
 
 def simplified(query):
@@ -72,3 +74,38 @@ def test_the_mini_bucket_bound_is_never_below_the_best(case, work):
         query = Query.named(*case[:3])
         bound = totals.mini_bucket_bound(simplified(query).factors, query.over, 1)
     assert bound > case.ranked()[0] - 1e-9
+
+
+@given(cases, st.sampled_from([1, 5]))
+def test_steps_cut_into_slices_give_the_same_values(case, most_cells):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(program, "_MOST_STEP_CELLS", most_cells)
+        patch.setattr(steps, "_CELLS_BETWEEN_CHECKS", 7)
+        tree, best = tree_of(Query.named(*case[:3]), 12, False), KBest(10, len(case.over))
+    tree.explore(Frontier([tree.root]), best, 10**9, True)
+    assert best.rows()[1] == pytest.approx(case.ranked()[:10], abs=1e-8)
+
+
+def test_only_a_long_tabulation_is_stopped(monkeypatch):
+    query = Query.named(grid(6), {}, None)
+    with stopping_when(lambda: True):
+        assert tree_of(query, 0, False).exact
+        monkeypatch.setattr(steps, "_CELLS_BETWEEN_CHECKS", 100)
+        with pytest.raises(StoppedError):
+            tree_of(query, 0, False)
+
+
+@given(cases, st.integers(0, 99))
+def test_neighbourhoods_lead_from_the_worst_explanation_to_true_and_better_ones(case, seed):
+    query, rng = Query.named(*case[:3]), np.random.default_rng(seed)
+    worst = np.where(case.joint > 0, case.joint, np.inf).argmin()
+    good = np.array([np.unravel_index(worst, case.joint.shape)], dtype=np.int16)
+    neighbourhoods, best = (
+        Neighbourhoods(simplified(query), query.over, 1),
+        KBest(3, len(case.over)),
+    )
+    for _ in range(40):
+        neighbourhoods.improve(good, best, rng)
+        good, values = best.rows()
+    assert values == pytest.approx(np.log(case.joint[tuple(good.T)]), abs=1e-8)
+    assert values == pytest.approx(case.ranked()[:3], abs=1e-8)

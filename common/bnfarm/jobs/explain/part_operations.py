@@ -1,0 +1,154 @@
+"""The tasks on the independent parts of a query whose hidden variables are summed out."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from bnfarm.inference.elimination import Elimination, choose_order, eliminate
+from bnfarm.inference.explanations.frontier import Region
+from bnfarm.inference.explanations.linear_program import BYTES_PER_ENTRY, matrix_entries
+from bnfarm.inference.explanations.linear_search import LinearSearch, Node
+from bnfarm.inference.explanations.program import CELLS_PER_MEGABYTE
+from bnfarm.inference.explanations.reduction import (
+    TIE_BREAK,
+    independent_parts,
+    maximised_out,
+    with_ties_broken,
+)
+from bnfarm.inference.explanations.stages import solve_in_stages
+from bnfarm.inference.explanations.tree import solve
+from bnfarm.inference.factors import Scopes
+from bnfarm.inference.simplify import Simplified
+from bnfarm.jobs.explain.memory import Allowance
+from bnfarm.jobs.explain.messages import (
+    TIE_BROKEN,
+    Found,
+    Order,
+    Part,
+    Reduction,
+    RegionsRound,
+    RegionsTask,
+    Searched,
+)
+from bnfarm.jobs.explain.spec import ExplainSpec
+from bnfarm.k_best import KBest
+from bnfarm.stopping import should_stop
+
+# The first task ends soon, so that others can share what it leaves. Later ones are long beside the
+# tenth of a second that it takes to set a programme up.
+_FIRST_TASK_WORK, _TASK_WORK = 3 * 10**8, 7 * 10**8
+# Cliques up to these sizes are maximised out. Small ones give the quickest programme, which is
+# often exact. If it is not, large ones give tighter bounds and fewer nodes.
+_FIRST_CORE_CLIQUE, _CORE_CLIQUE = 64, 256
+# Solving a programme takes about as long as eliminating so many cells for each of its entries.
+_CELLS_PER_ENTRY = 300
+# A search that has no explanation yet goes on for so much work after it is told to stop.
+_GRACE_WORK = 5 * 10**8
+# An elimination of more would outlast the time that a task may take.
+_MOST_ELIMINATED_CELLS = 2**33
+
+
+class PartTasks:
+    """Threads may share it."""
+
+    def __init__(
+        self, spec: ExplainSpec, summed: Simplified, over: Sequence[int], allowance: Allowance
+    ) -> None:
+        self._spec, self._summed, self._over = spec, summed, over
+        self.parts = independent_parts(with_ties_broken(summed, over))
+        self.variables = [np.unique(part.factors.members).tolist() for part in self.parts]
+        self._allowance = allowance
+
+    def reduction(self) -> Reduction:
+        model, everything = self._summed, np.ones(len(self._summed.states), dtype=np.bool_)
+        parts = []
+        for part, variables in zip(self.parts, self.variables, strict=True):
+            factors = part.only(everything).factors
+            bound = math.fsum(np.maximum.reduceat(factors.values, factors.offsets))
+            parts.append(Part(np.array(variables), Region.of(bound, everything)))
+        states = model.states[model.first_states[:-1]]
+        return Reduction(states, model.factors.log_scale, TIE_BREAK * len(self._over), parts)
+
+    def search(self, task: RegionsTask, shared: RegionsRound) -> Searched | None:
+        """The regions share one model, which has the states that any of them allows."""
+        part, best = self.parts[task.part], self.k_best(task.part, task.floor)
+        nodes = [(-region.priority, region.allowed(len(part.states))) for region in task.regions]
+        supported = [part.supported(allowed) for _, allowed in nodes]
+        if not (masks := [mask for mask in supported if mask is not None]):
+            return Searched(Found(*best.rows()), [])
+        possible = np.logical_or.reduce(masks)
+        stack = [
+            (bound, allowed[possible])
+            for (bound, allowed), mask in zip(nodes[::-1], supported[::-1], strict=True)
+            if mask is not None
+        ]
+        model, over = part.only(possible), self.variables[task.part]
+        work = self._eliminate_if_narrow(model, over, best)
+        if work is not None:
+            return Searched(Found(*best.rows(), work), [])
+        if (work := self._branch(model, over, best, stack, shared)) is None:
+            return None
+        left = []
+        for bound, allowed in stack:
+            mask = np.zeros_like(possible)
+            mask[possible] = allowed
+            left.append(Region.of(bound, mask))
+        return Searched(Found(*best.rows(), work), left)
+
+    def _eliminate_if_narrow(self, model: Simplified, over: list[int], best: KBest) -> int | None:
+        """Returns the work, unless a linear programme promises to be quicker."""
+        factors, memory = model.factors, self._spec.memory
+        narrow = max(_CELLS_PER_ENTRY * matrix_entries(factors), 1)
+        most_cells = min(narrow, memory * CELLS_PER_MEGABYTE // 2)
+        if (elimination := choose_order(factors.scopes, factors.arities, most_cells)) is None:
+            return None
+        with self._allowance.borrowed(8 * elimination.total):
+            return solve(model, over, elimination, best, memory).work
+
+    def _branch(
+        self,
+        model: Simplified,
+        over: list[int],
+        best: KBest,
+        stack: list[Node],
+        shared: RegionsRound,
+    ) -> int | None:
+        """Returns the work, unless the programme is past the limits of memory or of work."""
+        # The programme can tell regions apart only by the variables that it has.
+        differing = model.owners[~np.logical_and.reduce([allowed for _, allowed in stack])]
+        clique = _FIRST_CORE_CLIQUE if shared.first else _CORE_CLIQUE
+        core, memory = maximised_out(model, clique, differing.tolist()), self._spec.memory
+        if not len(core.factors.offsets):
+            # Every clique is small, so there is nothing to branch on.
+            stack.clear()
+            order = eliminate(model.factors.scopes, model.factors.arities, soft_limit=clique)
+            return solve(model, over, order, best, memory).work
+        if (size := BYTES_PER_ENTRY * matrix_entries(core.factors)) > memory * 2**20:
+            return None
+        with self._allowance.borrowed(size):
+            search = LinearSearch(model, core, over, best, memory, branching=not shared.first)
+            budget = search.work + (_FIRST_TASK_WORK if shared.first else _TASK_WORK)
+
+            def stop() -> bool:
+                answered = not shared.first or len(best) > 0 or search.work > _GRACE_WORK
+                return (answered and should_stop()) or search.work > budget + shared.most_work
+
+            search.search(stack, budget, stop)
+        return search.work if search.expanded or should_stop() else None
+
+    def order(self, number: int, _: None) -> Order | None:
+        factors = self.parts[number].factors
+        found = choose_order(factors.scopes, factors.arities, _MOST_ELIMINATED_CELLS)
+        return Order(*found.cliques, found.sizes) if found else None
+
+    def eliminate(self, request: tuple[int, float], order: Order) -> Found:
+        number, memory = request[0], self._spec.memory
+        best, elimination = self.k_best(*request), Elimination(Scopes(*order[:2]), order.sizes)
+        with self._allowance.borrowed(memory * 2**20):
+            part, over = self.parts[number], self.variables[number]
+            work = solve_in_stages(part, over, elimination, best, memory)
+        return Found(*best.rows(), work)
+
+    def k_best(self, number: int, floor: float) -> KBest:
+        return KBest(self._spec.k, len(self.variables[number]), floor, TIE_BROKEN)
