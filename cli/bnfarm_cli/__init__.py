@@ -17,11 +17,14 @@ from bnfarm.errors import BnfarmError, InputError, InputWarning, suggestion
 _SECTIONS = {
     "Networks": {
         "learn": ("learn", "Learn a network from a table."),
+        "fit": ("fit", "Fit the probabilities of a given graph to a table."),
+        "predict": ("predict", "Predict some variables in each row of a table."),
+        "validate": ("predict", "Judge how well a network predicts some cases."),
         "explain": ("explain", "Find the K most probable explanations of some evidence."),
         "query": ("query", "Show each variable's posterior, given some evidence."),
         "study": ("study", "Compare explanation searches over many runs."),
-        "score": ("score", "Score a network's graph on a table."),
-        "compare": ("networks", "List the arcs in which two networks differ."),
+        "score": ("score", "Score a graph, without its probabilities, on a table."),
+        "compare": ("networks", "List the arcs in which two graphs differ."),
         "sample": ("networks", "Draw cases from a network."),
         "generate": ("generate", "Make a random network."),
         "convert": ("networks", "Save a network in another format, or as a picture."),

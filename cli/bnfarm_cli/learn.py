@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from bnfarm.client.placement import Placement
-from bnfarm.client.sources import as_network, learn_job, with_comparison
+from bnfarm.client.sources import as_graph, learn_job, with_comparison
 from bnfarm.formats.tables import TableOptions
 from bnfarm.jobs.learn.report import FILES, write_learned
 from bnfarm.jobs.learn.spec import LearnSpec
@@ -18,7 +18,7 @@ from bnfarm_cli.outputs import Outputs
 @click.argument("data", type=FILE)
 @output_flag("NET", "Save the network, in the format that the suffix names.")
 @flags(LearnSpec)
-@click.option("--reference", metavar="NET", type=FILE, help="Compare the result with this network.")
+@click.option("--reference", metavar="GRAPH", type=FILE, help="Compare the result with this graph.")
 @flags(TableOptions, Placement)
 @plot_flag
 @json_flag
@@ -38,7 +38,7 @@ def learn(
     Example: bnfarm learn cases.csv -o learned.bif
     """
     options = given(values)
-    truth = None if reference is None else as_network(reference)
+    truth = None if reference is None else as_graph(reference)
     # A picture marks what differs from the reference.
     network_file = FILES["--output"]._replace(write=partial(write_learned, reference=truth))
     delivery = Delivery(Placement.take(options), as_json, Outputs(plot, (network_file, output)))

@@ -15,7 +15,7 @@ from bnfarm_cli.show import show_result, show_written
 @click.command()
 @click.argument("source", metavar="IN", type=FILE)
 @click.argument("target", metavar="OUT", type=FILE)
-@click.option("--reference", metavar="NET", type=FILE, help="In a picture, mark what differs.")
+@click.option("--reference", metavar="GRAPH", type=FILE, help="In a picture, mark what differs.")
 @json_flag
 def convert(source: Path, target: Path, reference: Path | None, as_json: bool) -> None:
     """Save a network in the format that the suffix of OUT names; .svg draws it."""
@@ -25,11 +25,11 @@ def convert(source: Path, target: Path, reference: Path | None, as_json: bool) -
 
 
 @click.command()
-@click.argument("network", metavar="NET", type=FILE)
+@click.argument("network", metavar="GRAPH", type=FILE)
 @click.argument("reference", type=FILE)
 @json_flag
 def compare(network: Path, reference: Path, as_json: bool) -> None:
-    """List the arcs that NET lacks, adds and reverses, and the structural Hamming distance
+    """List the arcs that GRAPH lacks, adds and reverses, and the structural Hamming distance
     between the two equivalence classes."""
     show_result(bnfarm.compare(network, reference), as_json)
 

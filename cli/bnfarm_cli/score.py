@@ -11,10 +11,13 @@ from bnfarm_cli.show import show_result
 
 
 @click.command()
-@click.argument("network", metavar="NET", type=FILE)
+@click.argument("network", metavar="GRAPH", type=FILE)
 @click.argument("data", type=FILE)
 @flags(ScoreSpec, TableOptions)
 @json_flag
 def score(network: Path, data: Path, as_json: bool, **values: Any) -> None:
-    """Score the graph of a network on a table, family by family. Logarithms are natural."""
+    """Score a graph on a table, family by family. Logarithms are natural.
+
+    It judges the graph alone. To judge a network's own probabilities, use `bnfarm validate`.
+    """
     show_result(bnfarm.score(network, data, **given(values)), as_json)

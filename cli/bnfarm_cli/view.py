@@ -11,7 +11,7 @@ from bnfarm_cli.flags import FILE, output_flag
 @click.command()
 @click.argument("network", metavar="[NET]", type=FILE, required=False)
 @output_flag("FILE", "The file that Save writes. [default: NET]")
-@click.option("--reference", metavar="NET", type=FILE, help="Mark the arcs that differ from it.")
+@click.option("--reference", metavar="GRAPH", type=FILE, help="Mark the arcs that differ from it.")
 @click.option("--no-browser", is_flag=True, help="Only print the page's address.")
 @click.option(
     "--listen",
@@ -28,11 +28,11 @@ def view(
     """
     import asyncio
 
-    from bnfarm.formats.networks import read_network
+    from bnfarm.formats.graphs import read_graph
     from bnfarm.wire.address import Address
     from bnfarm_cli.viewer.document import Document
     from bnfarm_cli.viewer.server import serve
 
     address = Address.parse(listen, default_port=0)
-    document, truth = Document(network, output), read_network(reference) if reference else None
+    document, truth = Document(network, output), read_graph(reference) if reference else None
     asyncio.run(serve(document, truth, address, not no_browser, click.echo, tell))

@@ -16,6 +16,8 @@ from bnfarm.api.plugins import ordering_search as ordering_search
 from bnfarm.api.tables import write_data as write_data
 from bnfarm.client.farm import Farm as Farm
 from bnfarm.client.farm import JobHandle as JobHandle
+from bnfarm.direct.fit import FitResult as FitResult
+from bnfarm.direct.predict import PredictResult as PredictResult
 from bnfarm.direct.query import QueryResult as QueryResult
 from bnfarm.direct.score import ScoreResult as ScoreResult
 from bnfarm.errors import BnfarmError as BnfarmError
@@ -39,6 +41,7 @@ from bnfarm.jobs.explain.spec import ExplainResult as ExplainResult
 from bnfarm.jobs.learn.spec import LearnResult as LearnResult
 from bnfarm.jobs.loop import Progress as Progress
 from bnfarm.jobs.study.spec import StudyResult as StudyResult
+from bnfarm.learning.validation import ValidateResult as ValidateResult
 from bnfarm.model.comparison import Comparison as Comparison
 from bnfarm.model.dataset import Dataset as Dataset
 from bnfarm.model.markov import MarkovModel as MarkovModel
@@ -143,6 +146,53 @@ def explain(
     executor: Any = None,
     workers: int | None = None,
 ) -> ExplainResult | JobHandle: ...
+def fit(
+    graph: Any,
+    data: Any,
+    *,
+    prior: float = 1.0,
+    experience: float | None = None,
+    score: str = "bic",
+    ess: float = 1.0,
+    columns: Sequence[str] | str | None = None,
+    drop: Sequence[str] | str = (),
+    missing: Sequence[str] | str | float | Sequence[str | float] | None = None,
+    incomplete: str = "keep",
+    case: str | None = None,
+    bins: Sequence[str] | str | int | Mapping[str, int | str | Sequence[float] | None] = (),
+    separator: str | None = None,
+    decimal: str | None = None,
+    encoding: str = "utf-8",
+    header: int | None = None,
+    sheet: str | None = None,
+) -> FitResult:
+    """Probability tables for a graph: a network, a file, a list of arcs or a networkx graph.
+
+    Args:
+        prior: Imaginary cases spread over each fitted table.
+        experience: Update the network's own probabilities: each row of its tables counts as
+            this many cases.
+        score: How a graph is scored. One of: 'bic', 'k2', 'bdeu'.
+        ess: The equivalent sample size of bdeu.
+        columns: Use only these columns, and leave none of them out.
+        drop: Leave these columns out.
+        missing: A text that marks a missing cell, as an empty one does. Replaces the default
+            list: NA, N/A, NaN, ?
+        incomplete: Keep the rows with missing cells, drop them, or make 'missing' a state. One
+            of: 'keep', 'drop', 'state'.
+        case: Merge the states that differ only in letter case, or keep them apart. One of:
+            'merge', 'keep'.
+        bins: How to bin numbers: a count (default 4), edges such as Age=18,65, or none. Without
+            a column, the rule is for all that have many values.
+        separator: What stands between cells. By default comma, semicolon, tab, | or space,
+            whichever fits.
+        decimal: The decimal mark, where the numbers leave it open. One of: '.', ','.
+        encoding: The text encoding, such as cp1252 or utf-16.
+        header: The line with the column names, or 0 if there is none. By default the first that
+            is no title.
+        sheet: The sheet of a workbook to read.
+    """
+
 def generate(
     *,
     variables: int = 100,
@@ -168,7 +218,7 @@ def generate(
 def learn(
     data: Any,
     *,
-    reference: Network | str | PathLike[str] | None = None,
+    reference: Any = None,
     progress: Callable[[Progress], None] | None = None,
     search: str | Callable[..., Any] = "auto",
     ordering: Sequence[str] | str | None = None,
@@ -210,7 +260,7 @@ def learn(
 ) -> LearnResult:
     """Learn a network from a `Dataset`, a file, or a pandas or polars DataFrame.
 
-    With a `reference` network, the result has a `comparison` with it.
+    With a `reference` graph, the result has a `comparison` with it.
 
     Args:
         search: How to search. auto is memetic; exact proves the best graph. One of: 'auto',
@@ -264,7 +314,7 @@ def learn(
 def learn(
     data: Any,
     *,
-    reference: Network | str | PathLike[str] | None = None,
+    reference: Any = None,
     progress: Callable[[Progress], None] | None = None,
     search: str | Callable[..., Any] = "auto",
     ordering: Sequence[str] | str | None = None,
@@ -308,7 +358,7 @@ def learn(
 def learn(
     data: Any,
     *,
-    reference: Network | str | PathLike[str] | None = None,
+    reference: Any = None,
     progress: Callable[[Progress], None] | None = None,
     search: str | Callable[..., Any] = "auto",
     ordering: Sequence[str] | str | None = None,
@@ -348,6 +398,46 @@ def learn(
     executor: Any = None,
     workers: int | None = None,
 ) -> LearnResult | JobHandle: ...
+def predict(
+    network: Network | str | PathLike[str],
+    cases: Any,
+    *,
+    target: Sequence[str] | str,
+    columns: Sequence[str] | str | None = None,
+    drop: Sequence[str] | str = (),
+    missing: Sequence[str] | str | float | Sequence[str | float] | None = None,
+    incomplete: str = "keep",
+    case: str | None = None,
+    bins: Sequence[str] | str | int | Mapping[str, int | str | Sequence[float] | None] = (),
+    separator: str | None = None,
+    decimal: str | None = None,
+    encoding: str = "utf-8",
+    header: int | None = None,
+    sheet: str | None = None,
+) -> PredictResult:
+    """The posterior of each target in each row, given the row's other known cells.
+
+    Args:
+        target: The variables to predict. Repeatable.
+        columns: Use only these columns, and leave none of them out.
+        drop: Leave these columns out.
+        missing: A text that marks a missing cell, as an empty one does. Replaces the default
+            list: NA, N/A, NaN, ?
+        incomplete: Keep the rows with missing cells, drop them, or make 'missing' a state. One
+            of: 'keep', 'drop', 'state'.
+        case: Merge the states that differ only in letter case, or keep them apart. One of:
+            'merge', 'keep'.
+        bins: How to bin numbers: a count (default 4), edges such as Age=18,65, or none. Without
+            a column, the rule is for all that have many values.
+        separator: What stands between cells. By default comma, semicolon, tab, | or space,
+            whichever fits.
+        decimal: The decimal mark, where the numbers leave it open. One of: '.', ','.
+        encoding: The text encoding, such as cp1252 or utf-16.
+        header: The line with the column names, or 0 if there is none. By default the first that
+            is no title.
+        sheet: The sheet of a workbook to read.
+    """
+
 def query(
     network: Network | str | PathLike[str] | MarkovModel,
     evidence: Mapping[str, Any] | None = None,
@@ -414,7 +504,7 @@ def sample(network: Network | str | PathLike[str], rows: int, *, seed: int = 0) 
     """
 
 def score(
-    network: Network | str | PathLike[str],
+    network: Any,
     data: Any,
     *,
     score: str = "bic",
@@ -431,7 +521,7 @@ def score(
     header: int | None = None,
     sheet: str | None = None,
 ) -> ScoreResult:
-    """How well the graph of a network fits a table.
+    """How well a graph fits a table. To judge a network's own probabilities, use `validate`.
 
     Args:
         score: How a graph is scored. One of: 'bic', 'k2', 'bdeu'.
@@ -505,3 +595,42 @@ def study(
     executor: Any = None,
     workers: int | None = None,
 ) -> StudyResult | JobHandle: ...
+def validate(
+    network: Network | str | PathLike[str],
+    cases: Any,
+    *,
+    target: Sequence[str] | str = (),
+    columns: Sequence[str] | str | None = None,
+    drop: Sequence[str] | str = (),
+    missing: Sequence[str] | str | float | Sequence[str | float] | None = None,
+    incomplete: str = "keep",
+    case: str | None = None,
+    bins: Sequence[str] | str | int | Mapping[str, int | str | Sequence[float] | None] = (),
+    separator: str | None = None,
+    decimal: str | None = None,
+    encoding: str = "utf-8",
+    header: int | None = None,
+    sheet: str | None = None,
+) -> ValidateResult:
+    """How well a network, with its own probabilities, predicts some cases.
+
+    Args:
+        target: Also judge how well these variables are predicted.
+        columns: Use only these columns, and leave none of them out.
+        drop: Leave these columns out.
+        missing: A text that marks a missing cell, as an empty one does. Replaces the default
+            list: NA, N/A, NaN, ?
+        incomplete: Keep the rows with missing cells, drop them, or make 'missing' a state. One
+            of: 'keep', 'drop', 'state'.
+        case: Merge the states that differ only in letter case, or keep them apart. One of:
+            'merge', 'keep'.
+        bins: How to bin numbers: a count (default 4), edges such as Age=18,65, or none. Without
+            a column, the rule is for all that have many values.
+        separator: What stands between cells. By default comma, semicolon, tab, | or space,
+            whichever fits.
+        decimal: The decimal mark, where the numbers leave it open. One of: '.', ','.
+        encoding: The text encoding, such as cp1252 or utf-16.
+        header: The line with the column names, or 0 if there is none. By default the first that
+            is no title.
+        sheet: The sheet of a workbook to read.
+    """

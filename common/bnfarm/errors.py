@@ -1,5 +1,6 @@
 """The errors that reach users. The CLI prints each without a traceback."""
 
+import warnings
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -58,6 +59,10 @@ class FarmError(BnfarmError):
 
 class InputWarning(UserWarning):
     """Something in the input was set aside or adjusted."""
+
+
+def warn(text: str) -> None:
+    warnings.warn(text, InputWarning, stacklevel=2)
 
 
 def listing(names: Iterable[str]) -> str:

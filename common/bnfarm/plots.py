@@ -12,6 +12,7 @@ from bnfarm.formats.files import check_destination, write_atomically
 from bnfarm.jobs.base import JobResult
 from bnfarm.jobs.kinds import part_of_each_kind
 from bnfarm.jobs.loop import Progress
+from bnfarm.learning.validation import ValidateResult
 from bnfarm.registry import Registry
 
 if TYPE_CHECKING:
@@ -36,21 +37,26 @@ def check_plottable(path: str | os.PathLike[str]) -> None:
 
 
 def plot_result(
-    result: JobResult, path: str | os.PathLike[str], curve: Sequence[Progress] = ()
+    result: JobResult | ValidateResult, path: str | os.PathLike[str], curve: Sequence[Progress] = ()
 ) -> None:
-    """Draws a study's anytime curves, an exhaustive run's histogram, a bootstrap's strengths, or
-    else the convergence of a search from the `curve` of its progress reports."""
+    """Draws a validation's ROC curves and calibration, a study's anytime curves, an exhaustive
+    run's histogram, a bootstrap's strengths, or else the convergence of a search from the
+    `curve` of its progress reports."""
     check_plottable(path)
-    if not isinstance(result, JobResult):
-        raise InputError(f"only the results of {listing(_PLOTS)} have a plot")
+    if not isinstance(result, JobResult | ValidateResult):
+        raise InputError(f"only the results of {listing(_PLOTS)} and validate have a plot")
     from matplotlib import style
     from matplotlib.figure import Figure
 
     from bnfarm.jobs.charts import PANEL_INCHES, STYLE
+    from bnfarm.jobs.validation_chart import plot_validation
 
     picture = BytesIO()
     with style.context(["default", STYLE]):
         figure = Figure(PANEL_INCHES, layout="constrained")
-        _PLOTS[result.kind](figure, result, curve)
+        if isinstance(result, ValidateResult):
+            plot_validation(figure, result)
+        else:
+            _PLOTS[result.kind](figure, result, curve)
         figure.savefig(picture, format=Path(path).suffix[1:].lower())
     write_atomically(path, picture.getvalue())

@@ -6,6 +6,7 @@ from pathlib import Path
 from bnfarm.formats import networks
 from bnfarm.formats.files import PathLike, check_destination, write_atomically
 from bnfarm.model.graph import Arc
+from bnfarm.model.named_graph import GraphLike
 from bnfarm.model.network import Network
 
 
@@ -21,7 +22,7 @@ def write_network(
     network: Network,
     path: PathLike,
     *,
-    reference: Network | None = None,
+    reference: GraphLike | None = None,
     strengths: Mapping[Arc, float] | None = None,
 ) -> None:
     """Save a network in the format that the path's suffix names, or draw it as `.svg`.

@@ -8,7 +8,8 @@ from pydantic import BaseModel, NonNegativeInt, ValidationError
 
 from bnfarm.drawing import network_svg
 from bnfarm.errors import InputError
-from bnfarm.model.comparison import check_comparable, compare
+from bnfarm.model.comparison import check_comparable, compare, unshared
+from bnfarm.model.named_graph import GraphLike
 from bnfarm.model.network import BadRowError, Network
 from bnfarm.web.app import error_reply, json_reply, page_app
 from bnfarm.web.downloads import NETWORK_FORMATS, network_download
@@ -50,7 +51,7 @@ class _ExplainCall(_PosteriorCall):
 C = TypeVar("C", bound=_Call)
 
 
-def viewer_app(document: Document, reference: Network | None, guard: Guard) -> web.Application:
+def viewer_app(document: Document, reference: GraphLike | None, guard: Guard) -> web.Application:
     viewer = _Viewer(document, reference)
     app = page_app(Path(__file__).with_name("page"), guard)
     app.router.add_get("/api/document", viewer.describe)
@@ -66,7 +67,7 @@ def viewer_app(document: Document, reference: Network | None, guard: Guard) -> w
 class _Viewer:
     """No handler awaits between checking the revision and changing the document."""
 
-    def __init__(self, document: Document, reference: Network | None) -> None:
+    def __init__(self, document: Document, reference: GraphLike | None) -> None:
         if reference is not None:
             check_comparable(document.network, reference)
         self._document, self._reference, self._answers = document, reference, Answers()
@@ -161,7 +162,7 @@ class _Viewer:
     def _picture(self, network: Network) -> dict[str, Any]:
         if self._drawn is None or self._drawn[0] is not network:
             reference = self._reference
-            if reference is not None and set(reference.names) != set(network.names):
+            if reference is not None and any(unshared(network, reference)):
                 reference = None
             picture = {
                 "svg": network_svg(network, reference=reference, bars=True),

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from aiohttp import web
 
 from bnfarm.errors import InputError
-from bnfarm.model.network import Network
+from bnfarm.model.named_graph import GraphLike
 from bnfarm.web.app import runner_for
 from bnfarm.web.guard import Guard
 from bnfarm.wire.address import Address
@@ -20,7 +20,7 @@ from bnfarm_cli.viewer.document import Document
 
 async def serve(
     document: Document,
-    reference: Network | None,
+    reference: GraphLike | None,
     listen: Address,
     open_browser: bool,
     announce: Callable[[str], None],

@@ -1,4 +1,4 @@
-"""Learning a network from data, and scoring one."""
+"""Learning a network from data, and fitting or scoring a given graph."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -6,15 +6,18 @@ from bnfarm.api.keywords import keywords
 from bnfarm.client.placement import OnProgress, Placement
 from bnfarm.client.sources import (
     DataSource,
-    NetworkSource,
-    as_dataset,
-    as_network,
+    GraphSource,
+    as_graph,
+    dataset_for,
     learn_job,
     with_comparison,
 )
+from bnfarm.direct.fit import FitResult, FitSpec, run_fit
 from bnfarm.direct.score import ScoreResult, ScoreSpec, run_score
 from bnfarm.formats.tables import TableOptions
+from bnfarm.formats.tables.cases import read_cases
 from bnfarm.jobs.learn.spec import LearnResult, LearnSpec
+from bnfarm.model.network import Network
 
 if TYPE_CHECKING:
     from bnfarm.client.farm import JobHandle
@@ -24,24 +27,35 @@ if TYPE_CHECKING:
 def learn(
     data: DataSource,
     *,
-    reference: NetworkSource | None = None,
+    reference: GraphSource = None,
     progress: OnProgress | None = None,
     **options: Any,
 ) -> "LearnResult | JobHandle":
     """Learn a network from a `Dataset`, a file, or a pandas or polars DataFrame.
 
-    With a `reference` network, the result has a `comparison` with it.
+    With a `reference` graph, the result has a `comparison` with it.
     """
     placement = Placement.take(options)
-    truth = None if reference is None else as_network(reference)
+    truth = None if reference is None else as_graph(reference)
     job = learn_job(data, options, truth, placement.detach)
     outcome = placement.outcome(job, LearnResult, progress)
     return with_comparison(outcome, truth) if isinstance(outcome, LearnResult) else outcome
 
 
-@keywords(ScoreSpec, TableOptions)
-def score(network: NetworkSource, data: DataSource, **options: Any) -> ScoreResult:
-    """How well the graph of a network fits a table."""
-    network, spec = as_network(network), ScoreSpec.take(options)
+@keywords(FitSpec, TableOptions)
+def fit(graph: GraphSource, data: DataSource, **options: Any) -> FitResult:
+    """Probability tables for a graph: a network, a file, a list of arcs or a networkx graph."""
+    given, spec = as_graph(graph), FitSpec.take(options)
     spec.warn_of_unused()
-    return run_score(network, as_dataset(data, TableOptions(**options), like=network), spec)
+    reading = TableOptions(**options)
+    if spec.experience is not None and isinstance(given, Network):
+        return run_fit(given, read_cases(data, reading, given).data, spec)
+    return run_fit(given, dataset_for(given, data, reading), spec)
+
+
+@keywords(ScoreSpec, TableOptions)
+def score(network: GraphSource, data: DataSource, **options: Any) -> ScoreResult:
+    """How well a graph fits a table. To judge a network's own probabilities, use `validate`."""
+    given, spec = as_graph(network), ScoreSpec.take(options)
+    spec.warn_of_unused()
+    return run_score(given, dataset_for(given, data, TableOptions(**options)), spec)

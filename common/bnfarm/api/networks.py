@@ -5,7 +5,7 @@ from typing import Any
 
 from bnfarm import saving
 from bnfarm.api.keywords import keywords
-from bnfarm.client.sources import NetworkSource, as_network
+from bnfarm.client.sources import GraphSource, NetworkSource, as_graph, as_network
 from bnfarm.formats.files import PathLike
 from bnfarm.model import comparison
 from bnfarm.model import generate as recipes
@@ -15,9 +15,9 @@ from bnfarm.model.network import Network
 from bnfarm.options import warn_of_unused
 
 
-def compare(network: NetworkSource, reference: NetworkSource) -> Comparison:
+def compare(network: GraphSource, reference: GraphSource) -> Comparison:
     """Missing, added and reversed arcs, and the SHD between the equivalence classes."""
-    return comparison.compare(as_network(network), as_network(reference))
+    return comparison.compare(as_graph(network), as_graph(reference))
 
 
 @keywords(recipes.GenerateSpec)
@@ -30,7 +30,7 @@ def write_network(
     network: NetworkSource,
     path: PathLike,
     *,
-    reference: NetworkSource | None = None,
+    reference: GraphSource = None,
     strengths: Mapping[Arc, float] | None = None,
 ) -> None:
     """Save a network in the format that the path's suffix names, or draw it as `.svg`.
@@ -40,5 +40,5 @@ def write_network(
     for name, value in (("reference", reference), ("strengths", strengths)):
         if value is not None and not saving.is_picture(path):
             warn_of_unused(name, "a picture, whose name ends in .svg")
-    truth = None if reference is None else as_network(reference)
+    truth = None if reference is None else as_graph(reference)
     saving.write_network(as_network(network), path, reference=truth, strengths=strengths)

@@ -6,13 +6,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bnfarm.errors import InputError
-from bnfarm.formats import networks
+from bnfarm.formats import graphs, networks
+from bnfarm.formats.graphs import dot, model_string
 from bnfarm.jobs.base import Inputs
 from bnfarm.jobs.job import SPECS, Job
 from bnfarm.model.comparison import check_comparable, compare
+from bnfarm.model.constraints import ARROW
 from bnfarm.model.dataset import Dataset
 from bnfarm.model.domain import Domain
+from bnfarm.model.graph import Arc
 from bnfarm.model.markov import ONLY_QUESTIONS, MarkovModel, Model
+from bnfarm.model.named_graph import GraphLike, NamedGraph
 from bnfarm.model.network import Network
 
 if TYPE_CHECKING:
@@ -23,6 +27,8 @@ NetworkSource = Network | str | os.PathLike[str]
 ModelSource = NetworkSource | MarkovModel
 DataSource = Any
 """A `Dataset`, a path, or a pandas or polars DataFrame."""
+GraphSource = Any
+"""A network, the path of any graph, a model string, a list of arcs or a networkx graph."""
 Findings = Mapping[str, Any]
 
 
@@ -49,6 +55,34 @@ def as_network(source: ModelSource) -> Network:
     return networks.read_network(Path(source))
 
 
+def as_graph(source: GraphSource) -> GraphLike:
+    if isinstance(source, NamedGraph):
+        return source
+    if isinstance(source, str) and not os.path.isfile(source):  # noqa: PTH113, as it may be long
+        if source.lstrip().startswith("[") and source.rstrip().endswith("]"):
+            return model_string.parse(source)
+        if source.rstrip().endswith("}"):
+            return dot.parse(source)
+    if isinstance(source, str | os.PathLike):
+        return graphs.read_graph(Path(source))
+    if hasattr(source, "is_directed"):
+        if not source.is_directed():
+            raise InputError("the graph is not directed", "Give a networkx.DiGraph.")
+        return NamedGraph(map(_arc, source.edges()), map(str, source.nodes))
+    if hasattr(source, "columns") and {"from", "to"} <= set(source.columns):
+        source = list(zip(source["from"], source["to"], strict=True))
+    if isinstance(source, list | tuple | set):
+        return NamedGraph(sorted(map(_arc, source)))
+    return as_network(source)
+
+
+def _arc(arc: Any) -> Arc:
+    ends = arc.split(ARROW) if isinstance(arc, str) else arc
+    if not isinstance(ends, list | tuple) or len(ends) != 2:
+        raise InputError(f"{arc!r} is not one arc", "Give (parent, child), or 'parent->child'.")
+    return str(ends[0]).strip(), str(ends[1]).strip()
+
+
 def as_model(source: ModelSource) -> Model:
     if isinstance(source, str | os.PathLike):
         return networks.read_model(Path(source))
@@ -68,8 +102,25 @@ def as_dataset(source: DataSource, options: "TableOptions", like: Domain | None 
     return source if like is None else source.aligned(like)
 
 
+def dataset_for(graph: GraphLike, source: DataSource, options: "TableOptions") -> Dataset:
+    """Over the variables of a graph. A list of arcs leaves the other columns in, unconnected."""
+    if isinstance(graph, Network):
+        return as_dataset(source, options, like=graph)
+    if graph.lists_all and not isinstance(source, Dataset):
+        options = options.model_copy(update={"columns": options.columns or graph.names})
+    data = as_dataset(source, options)
+    for note in data.notes:
+        if note.left_out and note.name in graph.names:
+            problem = f"the graph has {note.name}, which was left out: {note.left_out}"
+            raise InputError(problem, "Remove it from the graph, or name it in --columns.")
+    kept = sorted(data.indices(graph.names))
+    if not graph.lists_all or len(kept) == len(data.names):
+        return data
+    return data.aligned(Domain([data.names[v] for v in kept], [data.labels[v] for v in kept]))
+
+
 def learn_job(
-    data: DataSource, options: dict[str, Any], reference: Network | None, detach: bool
+    data: DataSource, options: dict[str, Any], reference: GraphLike | None, detach: bool
 ) -> Job:
     """The reference is checked now, so that a long search is not in vain."""
     from bnfarm.formats.tables import TableOptions
@@ -85,7 +136,7 @@ def learn_job(
     return Job(spec, Inputs(data=dataset))
 
 
-def with_comparison(result: "LearnResult", reference: Network | None) -> "LearnResult":
+def with_comparison(result: "LearnResult", reference: GraphLike | None) -> "LearnResult":
     if reference is None:
         return result
     return result.model_copy(update={"comparison": compare(result.network, reference)})

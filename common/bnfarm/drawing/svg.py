@@ -11,6 +11,7 @@ from bnfarm.drawing.layout import Point, lay_out
 from bnfarm.drawing.shapes import FONT, INK, add, number, text_width
 from bnfarm.model.comparison import compare
 from bnfarm.model.graph import Arc, Graph, ancestors
+from bnfarm.model.named_graph import GraphLike
 from bnfarm.model.network import Network
 
 _MARGIN = 14.0
@@ -21,7 +22,7 @@ _FONT_SIZE = 12
 def network_svg(
     network: Network,
     *,
-    reference: Network | None = None,
+    reference: GraphLike | None = None,
     strengths: Mapping[Arc, float] | None = None,
     bars: bool = False,
 ) -> str:
@@ -62,7 +63,7 @@ def network_svg(
     return tostring(svg, encoding="unicode")
 
 
-def _arc_kinds(network: Network, reference: Network | None) -> dict[Arc, str]:
+def _arc_kinds(network: Network, reference: GraphLike | None) -> dict[Arc, str]:
     kinds = dict.fromkeys(network.arcs, "plain")
     if reference is not None:
         comparison = compare(network, reference)

@@ -1,4 +1,4 @@
-"""Exact inference about the missing cells of a table, for EM.
+"""Exact inference about the missing cells of a table, for EM and for predictions.
 
 Given the rest of its row, a missing cell depends only on the missing cells that share a family
 with it. So the missing cells of many rows are taken as the variables of one problem, whose factors
@@ -6,18 +6,19 @@ are slices of the network's tables. It falls into small trees, however wide the 
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from bnfarm.arrays import Codes, Floats, Ints
+from bnfarm.arrays import Bools, Codes, Floats, Ints
 from bnfarm.errors import InputError, TooLargeError
 from bnfarm.inference.elimination import choose_order
 from bnfarm.inference.factors import Estimate, Factors, split_tables
 from bnfarm.inference.propagation import Propagation
-from bnfarm.inference.schedule import Schedule, compile_schedule
+from bnfarm.inference.relevance import IGNORED, ignore_irrelevant
+from bnfarm.inference.schedule import compile_schedule
 from bnfarm.kernel import kernel
 from bnfarm.model.dataset import MISSING, Dataset
 from bnfarm.model.network import Network
@@ -29,10 +30,36 @@ _GAPS_TOGETHER = 768
 
 def log_likelihoods(network: Network | Estimate, data: Dataset) -> Floats:
     """For each row, ln p of its known cells."""
-    rows = _Rows(network, data)
+    rows, every = _Rows(network, data), np.ones(len(data.names), dtype=np.bool_)
+    if not data.complete:
+        rows.narrow(np.arange(data.rows), ~every, every)
     for _ in rows.collect():
         pass
     return rows.log_likelihoods
+
+
+def gap_posteriors(
+    network: Network, data: Dataset, chosen: Ints, targets: Sequence[int], has_zero: Bools
+) -> list[Floats]:
+    """`prediction.posteriors` for the chosen rows. `has_zero` says which tables have a zero."""
+    rows = _Rows(network, data)
+    rows.narrow(chosen, np.isin(np.arange(len(data.names)), targets), has_zero)
+    found = [np.empty((len(chosen), data.arities[target])) for target in targets]
+    for gaps in rows.collect():
+        masses, firsts = gaps.propagation.distribute()[:, 0], gaps.arities.cumsum() - gaps.arities
+        for target, posterior in zip(targets, found, strict=True):
+            own = gaps.variables == target
+            posterior[gaps.rows[own]] = masses[firsts[own, None] + np.arange(posterior.shape[1])]
+    for posterior in found:
+        posterior[rows.log_likelihoods == -math.inf] = math.nan
+        posterior /= posterior.sum(axis=1, keepdims=True)
+    return found
+
+
+def check_aligned(network: Network | Estimate, data: Dataset) -> None:
+    own = data.names, data.labels
+    if isinstance(network, Network) and (network.names, network.labels) != own:
+        raise InputError("the table must have the network's variables and states, in its order")
 
 
 def expected_counts(network: Network | Estimate, data: Dataset) -> tuple[list[Floats], float]:
@@ -51,9 +78,7 @@ def complete(network: Network | Estimate, data: Dataset, copies: int, seed: int)
     codes = np.repeat(data.codes[:, None], copies, axis=1)
     for gaps in rows.collect():
         uniforms = rng.random((len(gaps.rows), copies))
-        states = np.empty(uniforms.shape, dtype=np.int16)
-        _draw(gaps.schedule, gaps.arities, gaps.propagation.cells, uniforms, states)
-        codes[gaps.variables, :, gaps.rows] = states
+        codes[gaps.variables, :, gaps.rows] = gaps.propagation.draw(gaps.arities, uniforms)
     rows.check_possible()
     return Dataset(data.names, data.labels, codes.reshape(len(codes), -1), data.notes, copy=False)
 
@@ -64,7 +89,6 @@ class _Gaps(NamedTuple):
     rows: Ints
     variables: Ints
     arities: Ints
-    schedule: Schedule
     propagation: Propagation
 
 
@@ -72,13 +96,19 @@ class _Rows:
     """One pass over a table. Families that are wholly known are counted along the way."""
 
     def __init__(self, network: Network | Estimate, data: Dataset) -> None:
-        own = data.names, data.labels
-        if isinstance(network, Network) and (network.names, network.labels) != own:
-            raise InputError("the table must have the network's variables and states, in its order")
+        check_aligned(network, data)
         self._tables = Factors.of_graph(network.graph, data.arities, network.tables)
-        self._codes = data.codes
+        self._graph, self._codes, self._numbers = network.graph, data.codes, np.arange(data.rows)
         self.log_likelihoods, self.counts = np.zeros(data.rows), np.zeros(len(self._tables.values))
         self._families_with = np.bincount(self._tables.members)
+
+    def narrow(self, rows: Ints, is_target: Bools, checked: Bools) -> None:
+        """Keep only these rows, hide their targets, and ignore the gaps that do not matter."""
+        self._codes, self._numbers = self._codes.take(rows, axis=1), rows
+        self._codes[is_target] = MISSING
+        ignore_irrelevant(self._graph, self._tables, self._codes, is_target, checked)
+        self._codes.flags.writeable = False  # As a dataset's, or Numba would compile anew.
+        self.log_likelihoods = np.zeros(len(rows))
 
     def collect(self) -> Iterator[_Gaps]:
         _count_known(self._tables, self._codes, self.counts, self.log_likelihoods)
@@ -107,14 +137,14 @@ class _Rows:
             roots = schedule.cliques[schedule.cliques["root"] >= 0]
             totals = propagation.log_totals[roots["root"], 0]
             self.log_likelihoods[rows] += np.bincount(places[roots["variable"]], totals)
-            yield _Gaps(rows[places], variables, arities, schedule, propagation)
+            yield _Gaps(rows[places], variables, arities, propagation)
         elif len(rows) > 1:
             for half in np.array_split(rows, 2):
                 yield from self._collect(half)
         else:
             raise TooLargeError(
-                f"the {len(variables)} missing cells of row {rows[0] + 1} are too densely "
-                "connected for exact inference",
+                f"the {len(variables)} missing cells of row {self._numbers[rows[0]] + 1} are too "
+                "densely connected for exact inference",
                 "Drop the rows that lack most cells, or allow fewer parents.",
             )
 
@@ -132,7 +162,7 @@ def _count_known(tables: Factors, codes: Codes, counts: Floats, log_likelihoods:
             variable, stride = tables.members[axis], tables.strides[axis]
             for row in range(rows):
                 state = codes[variable, row]
-                cells[row] += -len(values) if state == MISSING else state * stride
+                cells[row] += -len(values) if state < 0 else state * stride
         for row in range(rows):
             if cells[row] >= 0:
                 counts[cells[row]] += 1
@@ -151,6 +181,8 @@ def _slice(tables: Factors, cases: Codes, axes: int) -> tuple[Ints, Ints, Ints, 
             gap_of[variable] = gaps
             gaps += cases[case, variable] == MISSING
         for table in range(cases.shape[1]):
+            if cases[case, table] == IGNORED:
+                continue
             offset = tables.offsets[table]
             for axis in range(tables.starts[table], tables.starts[table + 1]):
                 variable = tables.members[axis]
@@ -163,24 +195,4 @@ def _slice(tables: Factors, cases: Codes, axes: int) -> tuple[Ints, Ints, Ints, 
                 offsets[factors] = offset
                 factors += 1
                 starts[factors] = end
-    return starts[: factors + 1], members, strides, offsets[:factors]
-
-
-@kernel
-def _draw(
-    schedule: Schedule, arities: Ints, cells: Floats, uniforms: Floats, states: Codes
-) -> None:
-    """From the roots down, draw each clique's variable given the states of its separator."""
-    for index in range(len(arities) - 1, -1, -1):
-        clique = schedule.cliques[index]
-        for copy in range(states.shape[1]):
-            place = 0
-            for axis in range(schedule.axis_starts[index] + 1, schedule.axis_starts[index + 1]):
-                place = place * arities[schedule.axes[axis]] + states[schedule.axes[axis], copy]
-            left, chosen = uniforms[clique.variable, copy], 0
-            for state in range(clique.arity):
-                share = cells[clique.first_cell + state * clique.width + place]
-                if share > 0 and left >= 0:
-                    chosen = state
-                left -= share
-            states[clique.variable, copy] = chosen
+    return starts[: factors + 1], members[:end], strides[:end], offsets[:factors]

@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 
-from bnfarm.arrays import Array, Floats
+from bnfarm.arrays import Array, Codes, Floats, Ints
 from bnfarm.inference.schedule import ZERO, Schedule
 from bnfarm.kernel import inner_kernel, kernel
 
@@ -53,6 +53,17 @@ class Propagation:
         marginals = np.zeros(self._schedule.states * self._lanes)
         self._sweep(_distribute, -1, self._lanes, marginals, counts)
         return marginals.reshape(-1, self._lanes)
+
+    def draw(self, arities: Ints, uniforms: Floats) -> Codes:
+        """Cases from the posterior, by one of `uniforms[variable, case]` for each of their cells.
+
+        It needs one lane, which has not been distributed.
+        """
+        if self._lanes != 1 or not len(uniforms) == len(arities) == len(self._schedule.cliques):
+            raise ValueError("drawing needs one lane, and a row of numbers for each variable")
+        states = np.empty(uniforms.shape, dtype=np.int16)
+        _draw(self._schedule, arities, self.cells, uniforms, states)
+        return states
 
     def _sweep(self, visit: Callable[..., None], direction: int, *arguments: Any) -> None:
         """Visit the cliques in order. Threads share out the slices of each large one."""
@@ -293,3 +304,23 @@ def _distribute(
                 _add(marginals, marginal, message, step * lanes, lanes)
             for step in range(0 if projected else clique.width):
                 _add(marginals, marginal, cells, cell + step * lanes, lanes)
+
+
+@kernel
+def _draw(
+    schedule: Schedule, arities: Ints, cells: Floats, uniforms: Floats, states: Codes
+) -> None:
+    """From the roots down, draw each clique's variable given the states of its separator."""
+    for index in range(len(arities) - 1, -1, -1):
+        clique = schedule.cliques[index]
+        for copy in range(states.shape[1]):
+            place = 0
+            for axis in range(schedule.axis_starts[index] + 1, schedule.axis_starts[index + 1]):
+                place = place * arities[schedule.axes[axis]] + states[schedule.axes[axis], copy]
+            left, chosen = uniforms[clique.variable, copy], 0
+            for state in range(clique.arity):
+                share = cells[clique.first_cell + state * clique.width + place]
+                if share > 0 and left >= 0:
+                    chosen = state
+                left -= share
+            states[clique.variable, copy] = chosen

@@ -56,15 +56,21 @@ def run_em(
     expect: Expect,
     prior: float = FILLING_PRIOR,
     stopping: Callable[[], bool] = lambda: False,
+    remembered: Sequence[Floats] = (),
 ) -> Expectation:
-    """From uniform tables, step until a step gains next to nothing, or a few after `stopping`."""
-    tables = tables_from_counts(map(np.zeros, family_shapes(data, graph)), prior)
+    """Step until a step gains next to nothing, or a few after `stopping`.
+
+    `remembered` are counts from before these cases. Without any, it starts from uniform tables.
+    """
+    remembered = remembered or list(map(np.zeros, family_shapes(data, graph)))
+    tables = tables_from_counts(remembered, prior or FILLING_PRIOR)
     height = -math.inf
     for step in range(MOST_STEPS):
         found = Expectation.under(Estimate(graph, tables), expect)
-        tables = tables_from_counts(found.counts, prior)
+        seen = list(map(np.add, found.counts, remembered))
+        tables = tables_from_counts(seen, prior)
         # The likelihood alone may fall: what EM climbs includes the prior's imaginary cases.
-        weights = [counts + prior / counts.size for counts in found.counts]
+        weights = [counts + prior / counts.size for counts in seen]
         before, height = height, _log_likelihood(tables, weights) + found.entropy
         if height - before < _LEAST_GAIN_PER_ROW * data.rows or (step >= 2 and stopping()):
             break

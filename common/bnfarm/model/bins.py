@@ -9,6 +9,9 @@ import numpy as np
 
 from bnfarm.arrays import Array, Floats, Ints
 
+MISSING_STATE = "missing"
+"""The state that a user may have gaps turned into."""
+
 _NUMBER = r"-?\d+(?:\.\d+)?"
 _LABEL = re.compile(rf"below_({_NUMBER})|from_({_NUMBER})(?:_below_({_NUMBER}))?")
 _PLAIN_NUMBER = re.compile(r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?")
@@ -49,6 +52,37 @@ def find_bin(states: Sequence[str], text: str) -> int | None:
         return index
     equal = [index for index, state in enumerate(states) if plain_number(state) == value]
     return equal[0] if len(equal) == 1 else None
+
+
+def find_nearest(name: str, states: Sequence[str]) -> Callable[[Floats], Ints] | None:
+    """If the states are counts or measurements, a function from numbers to the nearest of them.
+
+    In a UAI file, variables and states are merely numbered, so such a variable has none.
+    """
+    numbers = {i: plain_number(state) for i, state in enumerate(states) if state != MISSING_STATE}
+    if name.isdigit() or len(numbers) < 2 or None in numbers.values():
+        return None
+    rising, indices = np.array(sorted((number, index) for index, number in numbers.items())).T
+    halfway = rising[:-1] / 2 + rising[1:] / 2
+    return lambda values: indices[np.searchsorted(halfway, values)].astype(np.int64)
+
+
+def state_values(states: Sequence[str]) -> Floats | None:
+    """The number that each state stands for, if all are numbers or all are intervals.
+
+    That of an interval is its middle. An open one is taken to be as wide as its neighbour.
+    """
+    if None not in (numbers := list(map(plain_number, states))):
+        return np.array(numbers)
+    if None in (intervals := list(map(_bounds, states))):
+        return None
+    lows, highs = np.array(intervals).T
+    widths = (highs - lows)[np.argsort(lows, kind="stable")]
+    closed = widths[np.isfinite(widths)]
+    first, last = closed[[0, -1]] if len(closed) else (0.0, 0.0)
+    lows = np.where(np.isinf(lows), highs - first, lows)
+    highs = np.where(np.isinf(highs), lows + last, highs)
+    return np.asarray(lows / 2 + highs / 2)
 
 
 def state_order(state: str) -> tuple[float, float, list[str], str]:

@@ -1,11 +1,12 @@
 """How two networks differ in their arcs."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from bnfarm.errors import InputError, listing
 from bnfarm.model.domain import Domain
 from bnfarm.model.graph import Arc, Graph, named_arcs, topological_order
-from bnfarm.model.network import Network
+from bnfarm.model.named_graph import GraphLike, NamedGraph
 from bnfarm.results import Report, Result
 
 
@@ -33,7 +34,7 @@ class Comparison(Result, frozen=True):
         ]
 
 
-def compare(network: Network, reference: Network) -> Comparison:
+def compare(network: GraphLike, reference: GraphLike) -> Comparison:
     """The two must have the same variables, in any order. States and tables do not count."""
     check_comparable(network, reference)
     ours, theirs = set(network.arcs), set(reference.arcs)
@@ -46,16 +47,27 @@ def compare(network: Network, reference: Network) -> Comparison:
     )
 
 
-def check_comparable(domain: Domain, reference: Domain) -> None:
+def unshared(one: Domain | NamedGraph, other: Domain | NamedGraph) -> tuple[list[str], list[str]]:
+    """The variables that only the first has, and only the second. A list of arcs lacks none."""
+
+    def lacking(side: Domain | NamedGraph, names: Sequence[str]) -> list[str]:
+        open_ended = isinstance(side, NamedGraph) and not side.lists_all
+        return [] if open_ended else sorted(set(names) - set(side.names))
+
+    return lacking(other, one.names), lacking(one, other.names)
+
+
+def check_comparable(domain: Domain | NamedGraph, reference: Domain | NamedGraph) -> None:
     """Call it with the table before a long search, to fail early."""
     remedy = "Both must have the same variables."
-    if lacking := sorted(set(domain.names) - set(reference.names)):
+    lacking, extra = unshared(domain, reference)
+    if lacking:
         raise InputError(f"the reference lacks {listing(lacking)}", remedy)
-    if extra := sorted(set(reference.names) - set(domain.names)):
+    if extra:
         raise InputError(f"only the reference has {listing(extra)}", remedy)
 
 
-def _essential_arcs(network: Network) -> set[Arc]:
+def _essential_arcs(network: GraphLike) -> set[Arc]:
     """The arcs, and also the reverse of each one that an equivalent graph reverses."""
     reversible = named_arcs(reversible_parents(network.graph), network.names)
     return {*network.arcs, *((child, parent) for parent, child in reversible)}

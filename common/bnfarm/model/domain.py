@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from bnfarm.arrays import Ints
-from bnfarm.errors import InputError, TooLargeError, listing, suggestion
-from bnfarm.model.bins import find_bin
+from bnfarm.errors import InputError, TooLargeError, listing, suggestion, warn
+from bnfarm.model.bins import find_bin, find_nearest, plain_number
 
 # Both must fit the 16-bit integers of chromosomes and cases.
 MAX_VARIABLES = 30_000
@@ -56,9 +56,17 @@ class Domain:
         return [self.index(name) for name in names]
 
     def state_index(self, variable: int, state: str) -> int:
-        """The index of a state, given its name or, for a binned variable, a number in it."""
+        """The index of a state, given its name or, for a binned variable, a number in it.
+
+        Where the states are numbers, any other number goes to the nearest, with a warning.
+        """
         states = self.labels[variable]
         found = states.index(state) if state in states else find_bin(states, state)
+        number = plain_number(state.strip()) if found is None else None
+        if number is not None and (nearest := find_nearest(self.names[variable], states)):
+            found = int(nearest(np.array([number]))[0])
+            lack = f"{self.names[variable]} has no state {state}"
+            warn(f"{lack}, so the nearest is taken: {states[found]}")
         if found is None:
             problem = f"{self.names[variable]} has no state {state!r}"
             remedy = suggestion(state, states)

@@ -58,7 +58,7 @@ def read_network(path: PathLike) -> Network:
     read = FORMATS[name].read
     if read is None:
         problem = f"a .{name} file holds no probabilities"
-        raise InputError(problem, "Read the network that it was drawn from.", str(path))
+        raise InputError(problem, "Give it some with `bnfarm fit`.", str(path))
     try:
         return read(path)
     except InputError as error:

@@ -1,4 +1,4 @@
-"""Graphviz's DOT, for drawing: the variables and the arcs, and nothing to read back."""
+"""Graphviz's DOT: the variables and the arcs. `formats.graphs` reads them back."""
 
 import re
 from collections.abc import Iterator

@@ -48,6 +48,10 @@ def quoted(text: str) -> str:
     return f'"{text.translate(_ESCAPES)}"'
 
 
+def unquoted(string: str) -> str:
+    return _ESCAPE.sub(_unescaped, string[1:-1])
+
+
 def _unescaped(escape: re.Match[str]) -> str:
     # Netica breaks long strings with a backslash, and indents the rest.
     return "" if escape[1][0] == "\n" else _ESCAPED.get(escape[1], escape[0])
@@ -100,7 +104,7 @@ class Scanner:
             return "\n" * found.count("\n") or " "
         if found not in self._stand_ins:
             stand_in = f'"{len(self._strings)}"'
-            self._strings[stand_in] = _ESCAPE.sub(_unescaped, found[1:-1])
+            self._strings[stand_in] = unquoted(found)
             self._stand_ins[found] = f" {stand_in} " + "\n" * found.count("\n")
         return self._stand_ins[found]
 

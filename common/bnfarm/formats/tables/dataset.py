@@ -1,7 +1,7 @@
 """Chooses the columns and rows of a table, and tells the user what was set aside."""
 
 import re
-import warnings
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import reduce
 from unicodedata import normalize
@@ -9,32 +9,29 @@ from unicodedata import normalize
 import numpy as np
 
 from bnfarm.arrays import Bools
-from bnfarm.errors import InputError, InputWarning, listing, suggestion
+from bnfarm.errors import InputError, listing, suggestion, warn
 from bnfarm.formats.tables.cells import Column, Table
 from bnfarm.formats.tables.guard import unguarded
 from bnfarm.formats.tables.matching import matched
 from bnfarm.formats.tables.options import TableOptions
 from bnfarm.formats.tables.variables import Interpreter, Variable
+from bnfarm.model.bins import MISSING_STATE
 from bnfarm.model.dataset import MISSING, ColumnNote, Dataset
 from bnfarm.model.domain import Domain, repeated
 
-MISSING_STATE = "missing"
 # What pandas and readr call a column that had no name.
 _NO_NAME = re.compile(r"|Unnamed: \d+(?:\.\d+)?|\.\.\.\d+")
 _EASY_TO_MISS = re.compile(r"[\s\u00ad\u200b\u2060\ufeff]|\.$")
 
 
 def build_dataset(table: Table, options: TableOptions, like: Domain | None) -> Dataset:
-    columns = [column.named(unguarded(column.name)) for column in table.columns]
-    if twice := repeated(column.name for column in columns if column.name):
-        raise InputError(f"two columns are named {twice[0]!r}", "Rename one of them.")
-    interpreter = Interpreter(table, options)
+    columns, interpreter = named_columns(table), Interpreter(table, options)
     if like is None:
         variables, notes = _found_variables(columns, interpreter)
     else:
         variables, notes = _known_variables(columns, interpreter, like), []
     if options.incomplete == "state":
-        variables = [_with_missing_state(variable, like is not None) for variable in variables]
+        variables = [with_missing_state(variable, like is not None) for variable in variables]
     if like is None:
         _warn_of_odd_states(variables)
     codes = np.empty((len(variables), table.rows), dtype=np.int16)
@@ -43,20 +40,31 @@ def build_dataset(table: Table, options: TableOptions, like: Domain | None) -> D
     return Dataset(
         [variable.name for variable in variables],
         [variable.states for variable in variables],
-        codes[:, _complete_rows(variables)] if options.incomplete == "drop" else codes,
+        codes[:, complete_rows(variables)] if options.incomplete == "drop" else codes,
         notes,
         copy=False,
     )
+
+
+def named_columns(table: Table) -> list[Column]:
+    columns = [column.named(unguarded(column.name)) for column in table.columns]
+    if twice := repeated(column.name for column in columns if column.name):
+        raise InputError(f"two columns are named {twice[0]!r}", "Rename one of them.")
+    return columns
+
+
+def check_named(wanted: Iterable[str], columns: list[Column]) -> None:
+    names = dict.fromkeys(column.name for column in columns if column.name)
+    for name in wanted:
+        if name not in names:
+            raise InputError(f"there is no column {name!r}", suggestion(name, names))
 
 
 def _found_variables(
     columns: list[Column], interpreter: Interpreter
 ) -> tuple[list[Variable], list[ColumnNote]]:
     options = interpreter.options
-    names = [column.name for column in columns if column.name]
-    for name in (*(options.columns or ()), *options.drop, *filter(None, options.binnings)):
-        if name not in names:
-            raise InputError(f"there is no column {name!r}", suggestion(name, names))
+    check_named((*(options.columns or ()), *options.drop, *filter(None, options.binnings)), columns)
     variables, notes, surprises = [], [], []
     for number, column in enumerate(columns, start=1):
         if not column.name and not interpreter.present(column).any():
@@ -73,7 +81,7 @@ def _found_variables(
         reasons = listing(f"{note.name}: {note.left_out}" for note in notes)
         raise InputError(f"no column is left ({reasons})", "Name those to use with --columns.")
     for surprise in surprises:
-        _warn(f"left out {surprise}")
+        warn(f"left out {surprise}")
     return variables, notes
 
 
@@ -98,7 +106,7 @@ def _known_variables(
     ]
 
 
-def _with_missing_state(variable: Variable, fixed_states: bool) -> Variable:
+def with_missing_state(variable: Variable, fixed_states: bool) -> Variable:
     if not variable.gaps.any():
         return variable
     states = list(dict.fromkeys([*variable.states, MISSING_STATE]))
@@ -111,27 +119,23 @@ def _with_missing_state(variable: Variable, fixed_states: bool) -> Variable:
     return replace(variable, states=states, lookup=lookup)
 
 
-def _complete_rows(variables: list[Variable]) -> Bools:
+def complete_rows(variables: list[Variable]) -> Bools:
     """States and bins stay as all the rows gave them, so the network fits the dropped rows too."""
     complete = ~reduce(np.logical_or, (variable.gaps for variable in variables))
     if not complete.any():
         raise InputError("every row has a missing cell", "Give --incomplete keep.")
     if dropped := int((~complete).sum()):
-        _warn(f"dropped {dropped:,} of {len(complete):,} rows for their missing cells")
+        warn(f"dropped {dropped:,} of {len(complete):,} rows for their missing cells")
     return complete
 
 
 def _warn_of_odd_states(variables: list[Variable]) -> None:
     if constant := [variable.name for variable in variables if len(variable.states) == 1]:
-        _warn(f"a constant column can have no arcs: {listing(constant)}")
+        warn(f"a constant column can have no arcs: {listing(constant)}")
     for variable in variables:
         looks: dict[str, str] = {}
         for state in variable.states:
             twin = looks.setdefault(_EASY_TO_MISS.sub("", normalize("NFKC", state)), state)
             if twin != state:
-                _warn(f"{variable.name} has two states that look alike: {twin!r} and {state!r}")
+                warn(f"{variable.name} has two states that look alike: {twin!r} and {state!r}")
                 break
-
-
-def _warn(text: str) -> None:
-    warnings.warn(text, InputWarning, stacklevel=2)

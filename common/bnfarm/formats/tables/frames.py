@@ -11,7 +11,7 @@ from bnfarm.formats.tables.cells import Column, Table, check_size, encoded_colum
 
 
 def frame_table(frame: Any) -> Table:
-    libraries = {kind.__module__.partition(".")[0] for kind in type(frame).__mro__}
+    libraries = _libraries(frame)
     if not libraries & {"pandas", "polars"} or len(getattr(frame, "shape", ())) != 2:
         raise InputError(
             f"a {type(frame).__name__} is not a table",
@@ -21,6 +21,21 @@ def frame_table(frame: Any) -> Table:
     if "pandas" in libraries:
         return Table([_pandas_column(str(name), series) for name, series in frame.items()])
     return Table([_polars_column(series) for series in frame.get_columns()])
+
+
+def with_columns(frame: Any, library: str, new: pa.Table) -> Any | None:
+    """A copy with more columns, if it is a DataFrame of this library: pandas or polars."""
+    if library not in _libraries(frame):
+        return None
+    if library == "pandas":
+        return frame.assign(**dict(new.to_pandas().set_axis(frame.index).items()))
+    import polars
+
+    return frame.with_columns(polars.DataFrame(new))
+
+
+def _libraries(frame: Any) -> set[str]:
+    return {kind.__module__.partition(".")[0] for kind in type(frame).__mro__}
 
 
 def parquet_table(data: bytes) -> Table:

@@ -17,5 +17,10 @@ def guarded(text: str) -> str:
     return f"'{text}" if _needs_guard(text) else text
 
 
+def without_formula(text: str) -> str:
+    """For a user's own cell, in which NA does mean a gap."""
+    return f"'{text}" if _FORMULA.fullmatch(text) else text
+
+
 def unguarded(text: str) -> str:
     return text[1:] if text.startswith("'") and _needs_guard(text) else text

@@ -2,17 +2,52 @@
 
 import numpy as np
 
-from bnfarm.errors import suggestion
+from bnfarm.arrays import Array, Bools
+from bnfarm.errors import listing, suggestion, warn
 from bnfarm.formats.tables.cells import Column
 from bnfarm.formats.tables.guard import unguarded
 from bnfarm.formats.tables.variables import Interpreter, Variable
-from bnfarm.model.bins import find_bins, plain_number
+from bnfarm.model.bins import find_bins, find_nearest, plain_number
 from bnfarm.model.dataset import MISSING
+from bnfarm.results import counted
 
 _UNKNOWN = -2
 
 
 def matched(column: Column, states: tuple[str, ...], interpreter: Interpreter) -> Variable:
+    """A text that is none of the states is an error."""
+    lookup = _lookup(column, states, interpreter)
+    if (unknown := lookup == _UNKNOWN).any():
+        row = column.first_row(unknown)
+        text = column.text(column.indices[row])
+        problem = f"the network's {column.name} has no state {text!r}"
+        raise interpreter.table.error(row, problem, suggestion(text, states))
+    return Variable(column.name, list(states), column, lookup)
+
+
+def loosely_matched(
+    column: Column, states: tuple[str, ...], interpreter: Interpreter, nearest: bool
+) -> Variable:
+    """A number that is no state may go to the `nearest`. Any other stray text is a gap."""
+    lookup = _lookup(column, states, interpreter)
+    unknown = lookup == _UNKNOWN
+    if nearest and unknown.any() and (find := find_nearest(column.name, states)):
+        values = interpreter.numbers.values(column, unknown)
+        moved = np.isfinite(values)
+        lookup[moved], unknown = find(values[moved]), unknown & ~moved
+        _warn_of(column, moved, "given the nearest state")
+    _warn_of(column, unknown, "taken as not observed")
+    lookup[unknown] = MISSING
+    return Variable(column.name, list(states), column, lookup)
+
+
+def _warn_of(column: Column, strays: Bools, fate: str) -> None:
+    if strays.any() and (rows := int(column.counts[strays].sum())):
+        texts = listing(repr(column.text(p)) for p in np.flatnonzero(strays & (column.counts > 0)))
+        warn(f"the network's {column.name} has no state {texts}: {counted(rows, 'cell')} {fate}")
+
+
+def _lookup(column: Column, states: tuple[str, ...], interpreter: Interpreter) -> Array:
     """Each text is a state's name, a number in its interval, or its number in another spelling."""
     present = interpreter.present(column)
     if interpreter.options.missing is None:
@@ -28,12 +63,7 @@ def matched(column: Column, states: tuple[str, ...], interpreter: Interpreter) -
     for place, text in interpreter.spellings(column, lookup == _UNKNOWN).items():
         known = exact.get(unguarded(column.text(place)), exact.get(text))
         lookup[place] = loose.get(_loosely(text, merge), _UNKNOWN) if known is None else known
-    if (unknown := lookup == _UNKNOWN).any():
-        row = column.first_row(unknown)
-        text = column.text(column.indices[row])
-        problem = f"the network's {column.name} has no state {text!r}"
-        raise interpreter.table.error(row, problem, suggestion(text, states))
-    return Variable(column.name, list(states), column, lookup)
+    return lookup
 
 
 def _loosely(text: str, merge_case: bool) -> str | float:

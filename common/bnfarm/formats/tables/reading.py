@@ -1,8 +1,10 @@
 """From a file or a DataFrame to a `Dataset`."""
 
 import os
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from bnfarm.errors import InputError
 from bnfarm.formats.files import plain_suffix, read_bytes
@@ -16,6 +18,8 @@ from bnfarm.model.domain import Domain
 
 PARQUET_SUFFIXES = ("parquet", "pq")
 
+T = TypeVar("T")
+
 
 def read_table(
     source: Any, options: TableOptions | None = None, like: Domain | None = None
@@ -25,16 +29,24 @@ def read_table(
     With `like`, the result has exactly its variables and states, in its order.
     """
     options = options or TableOptions()
+    return from_table(source, options, partial(build_dataset, options=options, like=like))
+
+
+def from_table(
+    source: Any, options: TableOptions, build: Callable[[Table], T], blank_rows: bool = False
+) -> T:
+    """What `build` makes of the cells of a file or a DataFrame. Its errors get the file's name."""
     if not isinstance(source, str | os.PathLike):
         options.warn_of_unused("frame")
-        return build_dataset(_without_blank_rows(frames.frame_table(source)), options, like)
+        table = frames.frame_table(source)
+        return build(table if blank_rows else _without_blank_rows(table))
     try:
-        return build_dataset(_file_table(Path(source), options), options, like)
+        return build(_file_table(Path(source), options, blank_rows))
     except InputError as error:
         raise error.at(os.fspath(source)) from None
 
 
-def _file_table(path: Path, options: TableOptions) -> Table:
+def _file_table(path: Path, options: TableOptions, blank_rows: bool) -> Table:
     suffix = plain_suffix(path)
     if suffix in PARQUET_SUFFIXES:
         options.warn_of_unused("frame")
@@ -46,9 +58,10 @@ def _file_table(path: Path, options: TableOptions) -> Table:
     else:
         options.warn_of_unused("text")
         text = delimited.as_utf8(read_bytes(path), options.encoding)
-    table = _without_blank_rows(delimited.parse(text, options))
-    check_rows(table, header_given=options.header is not None)
-    return table
+    table = delimited.parse(text, options)
+    filled = _without_blank_rows(table)
+    check_rows(filled, header_given=options.header is not None)
+    return table if blank_rows else filled
 
 
 def _without_blank_rows(table: Table) -> Table:

@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.csv
 
 from bnfarm.errors import InputError
-from bnfarm.formats.files import PathLike, plain_suffix, write_atomically
+from bnfarm.formats.files import PathLike, check_destination, plain_suffix, write_atomically
 from bnfarm.formats.tables import workbook
-from bnfarm.formats.tables.guard import guarded
+from bnfarm.formats.tables.cells import Column
+from bnfarm.formats.tables.guard import guarded, without_formula
 from bnfarm.formats.tables.options import DEFAULT_MISSING
 from bnfarm.formats.tables.reading import PARQUET_SUFFIXES
 from bnfarm.model.dataset import MISSING, Dataset
@@ -20,13 +22,58 @@ _PADDING = b"\xff"  # No UTF-8 text holds this byte.
 
 def write_table(data: Dataset, path: PathLike) -> None:
     """Save as Parquet, tab-separated text or CSV, by the file's suffix."""
+    if separator := _separator(path):
+        write_atomically(path, _text_blocks(data, separator))
+    else:
+        write_atomically(path, _parquet(_arrow_table(data, guarded)))
+
+
+def write_arrow(table: pa.Table, path: PathLike) -> None:
+    """As `write_table`, for any columns. No text becomes a spreadsheet's formula."""
+    names = list(map(without_formula, table.column_names))
+    table = pa.table(list(map(_without_formulas, table.columns)), names=names)
+    if separator := _separator(path):
+        write_atomically(path, _arrow_blocks(table, separator))
+    else:
+        write_atomically(path, _parquet(table))
+
+
+def check_writable(path: PathLike) -> None:
+    """Refuses now what writing a table would refuse after the work."""
+    _separator(path)
+    check_destination(path)
+
+
+def text_array(column: Column) -> pa.Array:
+    """An empty cell is a null."""
+    blank = column.spread(column.among(("",)))
+    return pa.DictionaryArray.from_arrays(
+        column.indices.astype(np.min_scalar_type(-len(column.texts))), column.texts, mask=blank
+    )
+
+
+def _separator(path: PathLike) -> str | None:
+    """None for Parquet."""
     suffix = plain_suffix(path)
     if suffix in workbook.SUFFIXES:
         raise InputError("workbooks are read, but not written", "Use .csv.", str(path))
-    if suffix in PARQUET_SUFFIXES:
-        write_atomically(path, _parquet(data))
-    else:
-        write_atomically(path, _text_blocks(data, "\t" if suffix in ("tsv", "tab") else ","))
+    return None if suffix in PARQUET_SUFFIXES else "\t" if suffix in ("tsv", "tab") else ","
+
+
+def _without_formulas(column: pa.ChunkedArray) -> pa.Array:
+    cells = column.combine_chunks()
+    if not pa.types.is_dictionary(cells.type):
+        return cells
+    texts = list(map(without_formula, cells.dictionary.to_pylist()))
+    return pa.DictionaryArray.from_arrays(cells.indices, texts)
+
+
+def _arrow_blocks(table: pa.Table, separator: str) -> Iterator[bytes]:
+    for number, batch in enumerate(table.to_batches(max(_BLOCK_BYTES // table.num_columns, 256))):
+        sink = pa.BufferOutputStream()
+        options = pyarrow.csv.WriteOptions(include_header=not number, delimiter=separator)
+        pyarrow.csv.write_csv(batch, sink, options)
+        yield bytes(sink.getvalue())
 
 
 def to_pandas(data: Dataset) -> Any:
@@ -53,11 +100,11 @@ def _arrow_table(data: Dataset, spelt: Callable[[str], str]) -> pa.Table:
     return pa.table(columns, names=list(map(spelt, data.names)))
 
 
-def _parquet(data: Dataset) -> bytes:
-    import pyarrow.parquet
+def _parquet(table: pa.Table) -> bytes:
+    from pyarrow import parquet
 
     sink = pa.BufferOutputStream()
-    pyarrow.parquet.write_table(_arrow_table(data, guarded), sink)
+    parquet.write_table(table, sink)
     return bytes(sink.getvalue())
 
 

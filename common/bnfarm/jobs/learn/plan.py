@@ -6,7 +6,7 @@ from bnfarm.jobs.base import Inputs
 from bnfarm.jobs.learn.incomplete import fit_with_gaps, learn_imputer
 from bnfarm.jobs.learn.messages import FIT, RESAMPLE, Imputer
 from bnfarm.jobs.learn.searches import Found, GraphSearch
-from bnfarm.jobs.learn.spec import ArcStrength, Column, LearnResult, LearnSpec
+from bnfarm.jobs.learn.spec import ArcStrength, LearnResult, LearnSpec, columns_of, left_out_of
 from bnfarm.jobs.loop import Progress, Runner
 from bnfarm.learning.averaging import averaged_graph, count_votes
 from bnfarm.model.dataset import Dataset
@@ -37,8 +37,8 @@ def plan(spec: LearnSpec, inputs: Inputs, runner: Runner) -> LearnResult:
         proved=found.proved,
         max_parents=spec.parent_limit(data),
         rows=data.rows,
-        columns=_columns(data),
-        left_out={note.name: note.left_out for note in data.notes if note.left_out},
+        columns=columns_of(data),
+        left_out=left_out_of(data),
         **found.extras,
     )
 
@@ -65,13 +65,3 @@ def _bootstrap(spec: LearnSpec, data: Dataset, runner: Runner, imputer: Imputer)
     extras = {"resamples": len(graphs), "strengths": strengths}
     evaluations = sum(resample.evaluations for resample in resamples)
     return Found(graph, topological_order(graph), evaluations, extras=extras)
-
-
-def _columns(data: Dataset) -> dict[str, Column]:
-    edges = {note.name: list(note.edges) for note in data.notes}
-    columns = {}
-    for name in data.names:
-        counts = data.counts(name)
-        missing = data.rows - sum(counts.values())
-        columns[name] = Column(counts=counts, missing=missing, edges=edges.get(name, []))
-    return columns

@@ -5,7 +5,8 @@ from typing import Any
 
 from bnfarm.errors import TooLargeError, listing
 from bnfarm.jobs.base import ResultFile
-from bnfarm.jobs.learn.spec import LearnResult
+from bnfarm.jobs.learn.spec import Column, LearnResult
+from bnfarm.model.named_graph import GraphLike
 from bnfarm.model.network import Network
 from bnfarm.results import Report, ReportTable, counted
 from bnfarm.saving import check_writable, write_network
@@ -13,17 +14,23 @@ from bnfarm.saving import check_writable, write_network
 _BAR_WIDTH = 40
 
 
-def report(result: LearnResult) -> Report:
+def describe_columns(
+    network: Network, columns: dict[str, Column], left_out: dict[str, str]
+) -> Report:
     yield ReportTable(
         ["variable", "states", "missing", "parents"],
         [
-            (name, listing(column.counts), column.missing, ", ".join(result.network.parents(name)))
-            for name, column in result.columns.items()
+            (name, listing(column.counts), column.missing, ", ".join(network.parents(name)))
+            for name, column in columns.items()
         ],
     )
     yield ""
-    for name, reason in result.left_out.items():
+    for name, reason in left_out.items():
         yield f"Left out {name}: {reason}."
+
+
+def report(result: LearnResult) -> Report:
+    yield from describe_columns(result.network, result.columns, result.left_out)
     if result.best_orderings is not None:
         yield from _all_orderings(result)
     if result.strengths is not None:
@@ -84,7 +91,7 @@ def preview(result: LearnResult) -> dict[str, Any]:
         return shown | {"not_drawn": str(error)}
 
 
-def write_learned(result: LearnResult, path: Path, reference: Network | None = None) -> None:
+def write_learned(result: LearnResult, path: Path, reference: GraphLike | None = None) -> None:
     write_network(result.network, path, reference=reference, strengths=result.strength_of_arcs)
 
 

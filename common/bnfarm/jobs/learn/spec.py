@@ -32,6 +32,9 @@ Ess = Annotated[
     Field(ge=LEAST_ESS, le=MOST_ESS, description="The equivalent sample size of bdeu."),
     OnlyWith("the score bdeu", lambda spec: spec.score == "bdeu"),
 ]
+Prior = Annotated[
+    float, Field(ge=0, le=1e12, description="Imaginary cases spread over each fitted table.")
+]
 
 
 _WITH_POPULATION = OnlyWith(f"the searches auto, {listing(SEARCHES)}", lambda spec: spec.evolves)
@@ -71,9 +74,7 @@ class LearnSpec(JobSpec):
         description=f"The most parents of a variable. [default: {limits.DEFAULT_MAX_PARENTS}, or "
         "fewer for a large exact search]",
     )
-    prior: float = Field(
-        default=1.0, ge=0, le=1e12, description="Imaginary cases spread over each fitted table."
-    )
+    prior: Prior = 1.0
     require: Several[str | Arc] = Field(
         default=(), title="'A->B'", description="An arc that must be there. Repeatable."
     )
@@ -188,6 +189,20 @@ class Column(BaseModel, frozen=True, defer_build=True):
     missing: int
     edges: list[float]
     """Where its numbers were cut, if it was binned."""
+
+
+def columns_of(data: Dataset) -> dict[str, Column]:
+    edges = {note.name: list(note.edges) for note in data.notes}
+    columns = {}
+    for name in data.names:
+        counts = data.counts(name)
+        missing = data.rows - sum(counts.values())
+        columns[name] = Column(counts=counts, missing=missing, edges=edges.get(name, []))
+    return columns
+
+
+def left_out_of(data: Dataset) -> dict[str, str]:
+    return {note.name: note.left_out for note in data.notes if note.left_out}
 
 
 class RankedOrdering(BaseModel, frozen=True, defer_build=True):

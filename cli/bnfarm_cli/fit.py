@@ -1,0 +1,34 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+import bnfarm
+from bnfarm.direct.fit import FitSpec
+from bnfarm.formats.tables import TableOptions
+from bnfarm.saving import check_writable, write_network
+from bnfarm_cli.flags import FILE, flags, given, json_flag, output_flag
+from bnfarm_cli.show import show_result
+
+
+@click.command()
+@click.argument("graph", type=FILE)
+@click.argument("data", type=FILE)
+@output_flag("NET", "Save the network, in the format that the suffix names.")
+@flags(FitSpec, TableOptions)
+@json_flag
+def fit(graph: Path, data: Path, output: Path | None, as_json: bool, **values: Any) -> None:
+    """Fit the probability tables of a given graph. No arc is added or dropped.
+
+    GRAPH is a network file, DOT, dagitty (.dag), a bnlearn model string (.txt), or a table of arcs
+    with the columns from and to.
+
+    \b
+    Example: bnfarm fit expert.dot cases.csv -o fitted.bif
+    """
+    if output is not None:
+        check_writable(output)
+    result = bnfarm.fit(graph, data, **given(values))
+    if output is not None:
+        write_network(result.network, output)
+    show_result(result, as_json)

@@ -1,0 +1,33 @@
+"""Files that hold a graph alone. Any network file gives its graph too."""
+
+from collections.abc import Callable
+
+from bnfarm.errors import InputError
+from bnfarm.formats import networks
+from bnfarm.formats.files import PathLike, plain_suffix
+from bnfarm.model.named_graph import GraphLike, NamedGraph
+from bnfarm.registry import Registry
+
+_READERS: Registry[Callable[[PathLike], NamedGraph]] = Registry(
+    "graph format",
+    {
+        **dict.fromkeys(("dot", "gv", "dag", "dagitty"), f"{__name__}.dot:read"),
+        **dict.fromkeys(("csv", "tsv"), f"{__name__}.arc_table:read"),
+        "txt": f"{__name__}.model_string:read",
+    },
+)
+
+
+def read_graph(path: PathLike) -> GraphLike:
+    """The graph in a file: a whole network, if the file has one."""
+    if (suffix := plain_suffix(path)) in _READERS:
+        try:
+            return _READERS[suffix](path)
+        except InputError as error:
+            raise error.at(str(path)) from None
+    try:
+        networks.format_of(path)
+    except InputError as error:
+        remedy = f"{error.remedy} A graph alone may be: {', '.join(f'.{s}' for s in _READERS)}."
+        raise InputError(error.problem, remedy, error.path) from None
+    return networks.read_network(path)
