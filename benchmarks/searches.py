@@ -30,7 +30,7 @@ def measure(case: dict[str, Any]) -> Iterator[str]:
 
     def run(name: str, seed: int) -> Floats:
         search = SEARCHES[name](ExplanationSettings(*query, len(proved), seed))
-        spent = Runner(executor).search(search, EVALUATE, None, EVALUATIONS, name).evaluations
+        spent = Runner(executor).search(search, EVALUATE, None, EVALUATIONS, name).spent
         assert spent == EVALUATIONS
         return search.best()[1]
 

@@ -46,13 +46,14 @@ def fixed_part(result):
 class Cluster:
     """Its processes have a home of their own, so they never meet the developer's farm."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, env=None):
         self.folder, self.state = folder, folder / "state"
         self.token_file = self.state / "token"
         self.address = "127.0.0.1:0"
         self.coordinator = self.dashboard = self.metrics = None
         self.env = {name: value for name, value in os.environ.items() if "BNFARM" not in name}
         self.env["XDG_STATE_HOME"] = str(folder / "home")
+        self.env |= env or {}
         self._logs = {}
 
     def __enter__(self):

@@ -25,6 +25,9 @@ class KBest:
     [[8], [9]]
     """
 
+    constants = ()
+    """With this, a search that moves to another worker takes its list along."""
+
     def __init__(self, k: int, length: int, floor: float = -np.inf, tie: float = TIE) -> None:
         self._k, self._length, self._floor, self._tie = k, length, floor, tie
         self._heap: list[tuple[float, int, bytes]] = []

@@ -16,6 +16,7 @@ from typing import NoReturn, assert_never
 import structlog
 
 from bnfarm.errors import FarmError
+from bnfarm.jobs.loop import Conditions
 from bnfarm.wire import farm_pb2 as pb
 from bnfarm.wire.codec import read_answer, task_message
 from bnfarm.wire.daemon import VERSION
@@ -111,11 +112,15 @@ class Hub:
     def job_with(self, digest: str) -> str | None:
         return next((job for job, line in self._lines.items() if line.digest == digest), None)
 
-    def post(self, event: m.Opened | m.Stopped | m.Hurried) -> None:
-        """The one method for a job's thread."""
+    def conditions(self, job: str, line: Line, operation: str) -> Conditions:
+        """For a job's thread."""
+        return self.scheduler.conditions(job, line.plugins, operation, self._now)
+
+    def post(self, event: m.OfPlan) -> None:
+        """For a job's thread."""
         self._loop.call_soon_threadsafe(self._step_if_open, event)
 
-    def _step_if_open(self, event: m.Opened | m.Stopped | m.Hurried) -> None:
+    def _step_if_open(self, event: m.OfPlan) -> None:
         if event.job in self._lines:
             self._step(event)
 

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable
 from time import monotonic
+from typing import NamedTuple
 
 import structlog
 
@@ -17,13 +18,19 @@ _SAVE_SECONDS = 0.5
 log = structlog.get_logger()
 
 
+class Step(NamedTuple):
+    """A batch's place in the journal."""
+
+    number: int
+    digest: bytes
+
+
 class Journal:
     """Used by the job's own thread. A failed write costs work at a restart, and never a result."""
 
     def __init__(self, store: Store, job: str) -> None:
         self._store, self._job = store, job
         self._step, self._last_stored = 0, store.last_step(job)
-        self._digest = b""
         self._unsaved: list[Entry] = []
         self._saved_at = monotonic()
         self._broken = False
@@ -33,13 +40,14 @@ class Journal:
         """Whether stored answers lie beyond the present batch."""
         return self._step < self._last_stored
 
-    def begin(self, batch: Batch) -> tuple[dict[int, Answer], float]:
-        """The stored blocks of the next batch by their first row, and the job's time by then."""
-        self._step, self._digest = self._step + 1, _digest(batch)
+    def begin(self, batch: Batch) -> tuple[Step, dict[int, Answer], float]:
+        """The next batch's step, its stored blocks by first row, and the job's time by then."""
+        self._step += 1
+        step = Step(self._step, batch_digest(batch))
         if self._step > self._last_stored:
-            return {}, 0.0
+            return step, {}, 0.0
         entries = self._store.entries(self._job, self._step)
-        if any(entry.digest != self._digest for entry in entries):
+        if any(entry.digest != step.digest for entry in entries):
             log.info("the job now asks for other work than its journal holds", job=self._job)
             entries = []
             self._drop_from(self._step)
@@ -47,11 +55,11 @@ class Journal:
         # The job was stopped here, and what it did next depends on how far it had come.
         if self.replaying and sum(len(part.values) for part in known.values()) < len(batch.rows):
             self._drop_from(self._step + 1)
-        return known, max((entry.seconds for entry in entries), default=0.0)
+        return step, known, max((entry.seconds for entry in entries), default=0.0)
 
-    def add(self, start: int, answer: Answer, seconds: float) -> None:
+    def add(self, step: Step, start: int, answer: Answer, seconds: float) -> None:
         encoded = answer_message(answer).SerializeToString()
-        self._unsaved.append(Entry(self._step, self._digest, start, encoded, seconds))
+        self._unsaved.append(Entry(*step, start, encoded, seconds))
 
     def save_if_due(self) -> None:
         if monotonic() - self._saved_at >= _SAVE_SECONDS:
@@ -76,7 +84,7 @@ class Journal:
                 log.warning("the job runs on without a journal", job=self._job, reason=str(error))
 
 
-def _digest(batch: Batch) -> bytes:
+def batch_digest(batch: Batch) -> bytes:
     rows = batch.rows
     digest = hashlib.sha256(f"{batch.operation} {rows.dtype.str} {rows.shape}".encode())
     digest.update(rows.tobytes())

@@ -90,6 +90,8 @@ def _converse(peer: _Peer, packed: bytes, host: Host) -> bytes:
 
     peer.offers = {
         "run": run,
+        "announce": host.announce,
+        "conditions": host.conditions,
         "start_clock": host.start_clock,
         "report": host.report,
         "interrupted": host.interrupted,

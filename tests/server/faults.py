@@ -12,6 +12,8 @@ from tests.support import random_network
 
 # As short as a busy machine allows.
 WORKER_TIMEOUT = 2
+STREAMING = {"PYTHONPATH": str(Path(__file__).parent / "saboteur")}
+"""The environment of a cluster whose saboteurs are to meet each chromosome."""
 
 
 @cache
@@ -34,10 +36,7 @@ class Saboteur:
         self._control = cluster.folder / f"{name}.json"
         self._log = Path(f"{self._control}.rows")
         self.order(**orders)
-        env = {
-            "PYTHONPATH": str(Path(__file__).parent / "saboteur"),
-            "SABOTAGE": str(self._control),
-        }
+        env = STREAMING | {"SABOTAGE": str(self._control)}
         self.process = cluster.worker(*flags, address=address, env=env)
 
     def order(self, **orders):

@@ -28,8 +28,13 @@ class Job:
     poison: int | None = None
     hangs: bool = False
     """Whether the poisoned row never returns, or crashes."""
+    lookahead: int = 0
+    """The batches that it opens beyond the one that it waits for."""
     step: int = 0
+    opened: int = 0
+    finished: set = field(default_factory=set)
     known: dict = field(default_factory=dict)
+    """By step and first row."""
     error: str | None = None
     ended_at: float | None = None
     worked: float = 0.0
@@ -38,10 +43,12 @@ class Job:
     clock: float = 0.0
     """The seconds that count against its `--time`."""
 
-    @property
-    def batch(self):
-        first = sum(self.sizes[: self.step])
-        return Batch("evaluate", np.arange(first, first + self.sizes[self.step]).reshape(-1, 1))
+    def batch(self, step):
+        first = sum(self.sizes[:step])
+        return Batch("evaluate", np.arange(first, first + self.sizes[step]).reshape(-1, 1))
+
+    def known_of(self, step):
+        return {start: answer for (of, start), answer in self.known.items() if of == step}
 
 
 @dataclass(eq=False)
@@ -113,7 +120,8 @@ class Simulation:
         for worker in self.away.values():
             worker.forgotten = True
         for job in self.jobs.values():
-            job.known = {start: answer for start, answer in job.known.items() if keep()}
+            job.known = {place: answer for place, answer in job.known.items() if keep()}
+            job.opened, job.finished = job.step, set()
             self.after(0, self._open, job, self.scheduler)
 
     def _drop(self, worker, back_after):
@@ -131,8 +139,12 @@ class Simulation:
             self._deliver(worker, worker.unsent.pop(0))
 
     def _open(self, job, scheduler):
-        if job.ended_at is None and scheduler is self.scheduler:
-            self._step(m.Opened(job.name, job.batch, dict(job.known)))
+        while job.ended_at is None and scheduler is self.scheduler:
+            step = job.opened
+            if step > job.step + job.lookahead or step == len(job.sizes):
+                break
+            job.opened += 1
+            self._step(m.Opened(job.name, job.batch(step), job.known_of(step), step=step))
 
     def _keep_time(self):
         self._step(m.Tick())
@@ -162,24 +174,28 @@ class Simulation:
                     self.away[name].forgotten = True
                 case m.SetAside(name, _):
                     self.set_aside.add(name)
-                case m.Commit(name, start, answer, _):
-                    self._commit(self.jobs[name], start, answer)
-                case m.Finish(name, finished):
-                    self._finish(self.jobs[name], finished.answer())
+                case m.Commit(name, start, answer, _, step):
+                    self._commit(self.jobs[name], step, start, answer)
+                case m.Finish(name, finished, step):
+                    self._finish(self.jobs[name], step, finished.answer())
                 case m.Fail(name, error):
                     self._fail(self.jobs[name], str(error))
 
-    def _commit(self, job, start, answer):
+    def _commit(self, job, step, start, answer):
         assert job.ended_at is None
         stop = start + len(answer.values)
-        for other, earlier in job.known.items():
+        for other, earlier in job.known_of(step).items():
             assert stop <= other or other + len(earlier.values) <= start, "counted twice"
-        job.known[start] = answer
+        job.known[step, start] = answer
 
-    def _finish(self, job, answer):
-        assert answer.values.tolist() == truth(job.batch).values.tolist()
-        assert sum(len(part.values) for part in job.known.values()) == job.sizes[job.step]
-        job.step, job.known = job.step + 1, {}
+    def _finish(self, job, step, answer):
+        assert answer.values.tolist() == truth(job.batch(step)).values.tolist()
+        assert sum(len(part.values) for part in job.known_of(step).values()) == job.sizes[step]
+        assert step not in job.finished
+        job.finished.add(step)
+        while job.step in job.finished:
+            job.step += 1
+        job.known = {place: part for place, part in job.known.items() if place[0] >= job.step}
         if job.step == len(job.sizes):
             self._end(job)
         else:

@@ -14,12 +14,12 @@ from bnfarm.errors import FarmError, JobFailedError
 from bnfarm.wire import farm_pb2 as pb
 from bnfarm.wire.codec import read_answer
 from tests.farm_support import Cluster, fixed_part, wait_until
-from tests.server.faults import WORKER_TIMEOUT, Saboteur, expected, search_job
+from tests.server.faults import STREAMING, WORKER_TIMEOUT, Saboteur, expected, search_job
 
 
 @pytest.fixture(scope="module")
 def farm(tmp_path_factory):
-    with Cluster(tmp_path_factory.mktemp("farm")) as cluster:
+    with Cluster(tmp_path_factory.mktemp("farm"), STREAMING) as cluster:
         cluster.serve()
         yield cluster, Saboteur(cluster, "worker")
 

@@ -13,7 +13,8 @@ SCHEDULES = int(os.environ.get("FAULT_SCHEDULES", "300"))
 def random_job(rng, name):
     sizes = [rng.choice([1, 2, 7, 30, 100]) for _ in range(rng.randint(1, 4))]
     poison = rng.randrange(sum(sizes)) if rng.random() < 0.15 else None
-    return Job(name, sizes, rng.choice([1e-5, 1e-3, 0.01, 0.05]), poison, rng.random() < 0.5)
+    row_seconds, hangs = rng.choice([1e-5, 1e-3, 0.01, 0.05]), rng.random() < 0.5
+    return Job(name, sizes, row_seconds, poison, hangs, lookahead=rng.choice([0, 0, 1, 2]))
 
 
 def random_farm(seed):
@@ -87,6 +88,17 @@ def test_a_frozen_or_slow_worker_holds_a_job_up_by_under_five_seconds(sizes, row
 def test_two_workers_are_kept_busy(sizes, row_seconds):
     work = sum(sizes) * row_seconds
     assert work / seconds_for(sizes, row_seconds, [Worker("a"), Worker("b")]) > 1.7
+
+
+def test_a_batch_that_is_opened_ahead_fills_the_slots_that_the_last_leaves_idle():
+    def busy_share(lookahead):
+        farm = Simulation(task_timeout=600)
+        farm.join(Worker("a", slots=24))
+        farm.submit(job := Job("job", [30] * 40, 0.5, lookahead=lookahead))
+        farm.run()
+        return 1200 * 0.5 / (24 * job.ended_at)
+
+    assert busy_share(0) < 0.65 and busy_share(1) > 0.95
 
 
 @pytest.mark.parametrize("slowness", [2, 4])

@@ -14,7 +14,7 @@ from bnfarm.jobs.base import Inputs
 from bnfarm.jobs.job import SPECS, Job
 from bnfarm.model.dataset import Dataset
 from tests.farm_support import Cluster, fixed_part, in_process, wait_until
-from tests.server.faults import Saboteur, expected, search_job
+from tests.server.faults import STREAMING, Saboteur, expected, search_job
 from tests.support import random_network
 
 ENDLESS = 10_000_000
@@ -75,7 +75,7 @@ def test_no_job_kills_the_coordinator_twice(tmp_path):
 
 
 def test_a_short_job_runs_while_long_ones_hold_every_place(tmp_path):
-    with Cluster(tmp_path) as cluster:
+    with Cluster(tmp_path, STREAMING) as cluster:
         cluster.serve("--active-jobs=1")
         worker = Saboteur(cluster, "worker", delay=0.01)
         first = cluster.farm.submit(search_job(seed=2, evaluations=ENDLESS))

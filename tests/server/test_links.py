@@ -10,7 +10,7 @@ from bnfarm.jobs.job import SPECS, Job
 from bnfarm.model.dataset import Dataset
 from tests.farm_support import Cluster, fixed_part, in_process, wait_until
 from tests.relay import Relay
-from tests.server.faults import WORKER_TIMEOUT, Saboteur, expected, search_job
+from tests.server.faults import STREAMING, WORKER_TIMEOUT, Saboteur, expected, search_job
 
 BULK = 2**22
 """The bytes of the bulky job's input, and of its last answer."""
@@ -18,7 +18,7 @@ BULK = 2**22
 
 @pytest.fixture(scope="module")
 def farm(tmp_path_factory):
-    with Cluster(tmp_path_factory.mktemp("farm")) as cluster:
+    with Cluster(tmp_path_factory.mktemp("farm"), STREAMING) as cluster:
         cluster.serve(f"--worker-timeout={WORKER_TIMEOUT}")
         with Relay(cluster.address) as relay:
             worker = Saboteur(cluster, "distant", address=relay.address)

@@ -105,7 +105,7 @@ def test_a_fault_in_the_input_is_never_retried():
     bench = Bench("a", "b")
     (send,) = bench.open(1)
     error = InputError("the evidence is impossible")
-    assert bench.step(m.Reported("a", [m.Rejected(send.task, error)])) == [m.Fail("job", error)]
+    assert bench.step(m.Reported("a", [m.Rejected(send.task, error)])) == [m.Fail("job", error, 0)]
 
 
 def test_a_row_that_always_fails_is_named_after_three_attempts():

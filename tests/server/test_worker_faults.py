@@ -9,14 +9,14 @@ import pytest
 from bnfarm.errors import JobFailedError
 from tests.farm_support import Cluster, alive, family, fixed_part, wait_until
 from tests.relay import Relay
-from tests.server.faults import WORKER_TIMEOUT, Saboteur, expected, search_job
+from tests.server.faults import STREAMING, WORKER_TIMEOUT, Saboteur, expected, search_job
 
 NAMES = itertools.count()
 
 
 @pytest.fixture(scope="module")
 def farm(tmp_path_factory):
-    with Cluster(tmp_path_factory.mktemp("farm")) as cluster:
+    with Cluster(tmp_path_factory.mktemp("farm"), STREAMING) as cluster:
         cluster.serve(f"--worker-timeout={WORKER_TIMEOUT}")
         steady = Saboteur(cluster, "steady")
         yield cluster, steady

@@ -9,9 +9,9 @@ from contextvars import copy_context
 from time import perf_counter, process_time
 
 from bnfarm.clock import stopwatch
-from bnfarm.errors import JobFailedError
 from bnfarm.executors.blocks import Pace, SplitBatch
 from bnfarm.jobs.job import Job
+from bnfarm.jobs.loop import Conditions, Executor
 from bnfarm.jobs.tasks import Answer, Batch, Operations
 
 Timed = tuple[Answer, float]
@@ -55,7 +55,7 @@ class LoadedJob:
             self._idle.put(operations)
 
 
-class BlockExecutor:
+class BlockExecutor(Executor):
     """Keeps one block running in each slot of whatever returns futures."""
 
     def __init__(self, shortest_block: float) -> None:
@@ -63,6 +63,9 @@ class BlockExecutor:
 
     def slots(self) -> int:
         raise NotImplementedError
+
+    def conditions(self, operation: str) -> Conditions:
+        return Conditions(self.slots())
 
     def submit(self, block: Batch, alone: bool) -> Timed | Future[Timed | None]:
         """Start a block, or run it at once. `alone` says that no other will run beside it."""
@@ -84,10 +87,8 @@ class BlockExecutor:
                 running[outcome or self.resubmit(block)] = start, block
                 return
             answer, seconds = outcome
-            if fault := answer.fault(len(block.rows)):
-                raise JobFailedError(f"the operation {batch.operation!r} returned {fault}")
             pace.record(len(block.rows), seconds)
-            work.place(start, answer)
+            work.place(start, answer.checked(block))
 
         while True:
             if work.left and len(running) < slots and (not work.cut_rows or go_on(work.done_rows)):
@@ -120,6 +121,9 @@ class LocalExecutor(BlockExecutor):
             self._busy_cores = (process_time() - cpu_then) / passed
             self._reviewed = perf_counter(), process_time()
         return min(self._threads, max(2, round(2 * self._busy_cores)))
+
+    def conditions(self, operation: str) -> Conditions:
+        return Conditions(self._threads)
 
     def submit(self, block: Batch, alone: bool) -> Timed | Future[Timed | None]:
         if alone:

@@ -1,14 +1,14 @@
 """The loop that runs every job, in the calling process and in the coordinator alike."""
 
+import math
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
-
-import numpy as np
 
 from bnfarm.arrays import Genes
 from bnfarm.clock import stopwatch
 from bnfarm.jobs.base import Inputs, JobResult, Stats
+from bnfarm.jobs.course import Course, S
 from bnfarm.jobs.job import Job
 from bnfarm.jobs.kinds import part_of_each_kind
 from bnfarm.jobs.operation import (
@@ -21,7 +21,6 @@ from bnfarm.jobs.operation import (
 )
 from bnfarm.jobs.tasks import Answer, Batch, Operations
 from bnfarm.registry import Registry
-from bnfarm.search.base import Search
 from bnfarm.stopping import stopping_when
 
 
@@ -33,6 +32,18 @@ class Progress(NamedTuple):
     """The best finite fitness so far in this phase."""
 
 
+class Conditions(NamedTuple):
+    """What an executor has to offer at one moment."""
+
+    slots: int = 1
+    trip: float | None = None
+    """The seconds that a task loses on its way to a farm's worker and back. None off a farm."""
+    row_seconds: float | None = None
+    """Of the operation that was asked about, if it has run."""
+    longest_task: float = math.inf
+    """The seconds for which a task that can choose its length may run."""
+
+
 class Executor(Protocol):
     def run(self, batch: Batch, go_on: Callable[[int], bool]) -> Answer:
         """The answer for a batch of at least one row.
@@ -42,8 +53,16 @@ class Executor(Protocol):
         """
         ...
 
+    def announce(self, batch: Batch) -> None:
+        """This batch will be run next, after any that were announced before it."""
+        return
 
-class InlineExecutor:
+    def conditions(self, operation: str) -> Conditions:
+        """A farm keeps each answer in its journal, so a plan that is replayed hears the same."""
+        return Conditions()
+
+
+class InlineExecutor(Executor):
     """Runs each batch whole. A task uses it to run a search of its own."""
 
     def __init__(self, operations: Operations) -> None:
@@ -51,12 +70,6 @@ class InlineExecutor:
 
     def run(self, batch: Batch, go_on: Callable[[int], bool]) -> Answer:
         return self._operations[batch.operation](batch)
-
-
-class Searched(NamedTuple):
-    evaluations: int
-    sampled: int
-    """Those whose fitness had to be estimated by sampling."""
 
 
 class Runner:
@@ -67,9 +80,22 @@ class Runner:
         executor: Executor,
         should_stop: Callable[[], bool] = lambda: False,
         report: Callable[[Progress], None] = lambda progress: None,
+        timed: bool = False,
     ) -> None:
         self._executor, self._should_stop, self.report = executor, should_stop, report
+        self._timed, self._announced = timed, 0
         self.stopped_early = False
+
+    def slots(self) -> int:
+        """How many tasks to keep going at once, at the least. It can change at any time.
+
+        It is 1 unless the job has a time limit, since the seed alone must then fix the result.
+        """
+        return self.conditions("").slots if self._timed else 1
+
+    def conditions(self, operation: str) -> Conditions:
+        """These may decide where work is done, but never what it finds."""
+        return self._executor.conditions(operation)
 
     def stopping(self) -> bool:
         """Whether time is up or the user has asked for the best so far. Once true, it stays so."""
@@ -114,31 +140,46 @@ class Runner:
 
     def search(
         self,
-        search: Search,
+        search: S,
         operation: FitnessOperation[Shared],
         shared: Shared,
         budget: int | None,
         phase: str,
-    ) -> Searched:
-        """Ask and tell until the search, the budget or the time ends."""
-        spent, sampled, best = 0, 0, None
-        while spent != budget and not (spent and self.stopping()):
-            genes = search.ask()[: None if budget is None else budget - spent]
-            if not len(genes):
+    ) -> Course[S]:
+        """Ask and tell in this process, until the search, the budget or the time ends.
+
+        A plan runs its searches through a `Handover`, which calls this unless it is on a farm.
+        """
+        course, encoded = Course(search, budget), operation.encode(shared)
+        course.ask(self.slots())
+        while course.asked:
+            batch = Batch(operation.name, course.asked[0], encoded)
+            course.tell(self.stream([batch], Progress(phase, course.spent, budget, course.best)))
+            self.report(Progress(phase, course.spent, budget, course.best))
+            if course.spent == budget or self.stopping():
                 break
-            progress = Progress(phase, spent, budget, best)
-            answer = self._answer_some(operation.batch(genes, shared), progress)
-            fitness, improved, were_sampled = operation.evaluated(answer)
-            search.tell(genes[: len(fitness)] if improved is None else improved, fitness)
-            spent += len(fitness)
-            sampled += sum(were_sampled)
-            top = float(fitness.max())
-            if top > (-np.inf if best is None else best):
-                best = top
-            self.report(Progress(phase, spent, budget, best))
-        return Searched(spent, sampled)
+            course.ask(self.slots())
+        return course
+
+    def stream(self, batches: Sequence[Batch], progress: Progress) -> Evaluated:
+        """The fitness of the first batch or, if the job must stop, of its first rows.
+
+        The others come next, so slots that the first leaves idle may start on them.
+        """
+        if len(batches) > 1:
+            for batch in batches[self._announced :]:
+                self._executor.announce(batch)
+        answer = self._answer_some(batches[0], progress)
+        self._announced = len(batches) - 1
+        return FitnessOperation.evaluated(answer)
+
+    @property
+    def has_announced(self) -> bool:
+        """Whether slots may be at work on the next batch. Running any other drops their work."""
+        return self._announced > 0
 
     def _answer(self, batch: Batch, go_on: Callable[[int], bool] = lambda done: True) -> Answer:
+        self._announced = 0
         with stopping_when(self.stopping):
             return self._executor.run(batch, go_on)
 
@@ -167,11 +208,14 @@ def run_job(
     interrupted: Callable[[], bool] = lambda: False,
     elapsed: Callable[[], float] | None = None,
 ) -> JobResult:
-    """Run a job to its end. Given the same answers, it sends the same batches in the same order."""
+    """Run a job to its end. Given the same answers and conditions, it sends the same batches."""
     plan, limit = PLANS[job.spec.kind], job.spec.time
     seconds = elapsed or stopwatch()
     runner = Runner(
-        executor, lambda: interrupted() or (limit is not None and seconds() >= limit), report
+        executor,
+        lambda: interrupted() or (limit is not None and seconds() >= limit),
+        report,
+        timed=limit is not None,
     )
     result = plan(job.spec, job.inputs, runner)
     stats = Stats(seconds=seconds(), stopped_early=runner.stopped_early)

@@ -83,9 +83,13 @@ class FitnessOperation(Generic[Shared]):
         self.name, self._shared = name, Codec(shared)
 
     def batch(self, genes: Genes, shared: Shared) -> Batch:
-        return Batch(self.name, genes, b"" if shared is None else self._shared.encode(shared))
+        return Batch(self.name, genes, self.encode(shared))
 
-    def evaluated(self, answer: Answer) -> Evaluated:
+    def encode(self, shared: Shared) -> bytes:
+        return b"" if shared is None else self._shared.encode(shared)
+
+    @staticmethod
+    def evaluated(answer: Answer) -> Evaluated:
         return Evaluated(answer.values, answer.genes, list(map(_FLAG.decode, answer.records)))
 
     def bind(self, function: Callable[[Genes, Shared], Evaluated]) -> Operations:

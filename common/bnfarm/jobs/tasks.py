@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bnfarm.arrays import Array, Floats, Genes
+from bnfarm.errors import JobFailedError
 
 _MOST_NAMED = 500
 
@@ -70,6 +71,11 @@ class Answer(NamedTuple):
         if len(self.records) not in (0, rows):
             return f"{len(self.records)} records for {rows} rows"
         return None
+
+    def checked(self, block: Batch) -> "Answer":
+        if fault := self.fault(len(block.rows)):
+            raise JobFailedError(f"the operation {block.operation!r} returned {fault}")
+        return self
 
 
 Operations = dict[str, Callable[[Batch], Answer]]

@@ -5,11 +5,14 @@ million, two share a fingerprint in about one run of 10,000; the later one is th
 The K best are kept whole, each with its own fitness, so a clash cannot put a wrong value there.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from bnfarm.arrays import Array, Bools, Floats, Genes
 from bnfarm.k_best import KBest
 from bnfarm.kernel import inner_kernel, kernel
+from bnfarm.search.base import Seen
 
 _FIRST_SLOTS = 2**13
 # Past this, linear probing for an unseen chromosome takes more than 8 steps on average.
@@ -28,6 +31,9 @@ class Archive:
     [[1, 1]]
     """
 
+    # The table is saved through `news`, a part at a time.
+    constants = ("_weights", "_prints", "_values", "_news")
+
     def __init__(self, length: int, k: int) -> None:
         self._length = length
         self._weights = np.random.PCG64(0).random_raw(length)
@@ -35,6 +41,7 @@ class Archive:
         self._values = np.empty(_FIRST_SLOTS)
         self._seen = 0
         self._best = KBest(k, length)
+        self._news: list[Seen] | None = None
 
     def __len__(self) -> int:
         """The number of distinct chromosomes added."""
@@ -63,8 +70,32 @@ class Archive:
             raise ValueError(f"{fitness.size} values were given for {len(genes)} chromosomes")
         if self._seen + len(genes) > _MOST_LOAD * len(self._prints):
             self._grow_table(self._seen + len(genes))
-        self._seen += _add(genes, fitness, self._weights, self._prints, self._values)
+        added = np.zeros(len(genes), dtype=np.uint64)
+        self._seen += _add(genes, fitness, self._weights, self._prints, self._values, added)
         self._best.offer(genes, fitness)
+        if self._news is not None:
+            self._news.append(Seen(added, fitness))
+
+    def news(self) -> Seen:
+        """The entries since the last call, or since `take_in`."""
+        parts, self._news = self._news, []
+        if parts is None:
+            parts = [Seen(self._prints, self._values)]
+        prints = np.concatenate([self._prints[:0], *(part.fingerprints for part in parts)])
+        values = np.concatenate([self._values[:0], *(part.fitness for part in parts)])
+        return Seen(prints[prints != _EMPTY], values[prints != _EMPTY])
+
+    def take_in(self, parts: Sequence[Seen]) -> None:
+        """Fill the table with all the news of the archive whose attributes this one has got."""
+        if self._seen > _MOST_LOAD * len(self._prints):
+            self._grow_table(self._seen)
+        if sum(len(part.fingerprints) for part in parts) != self._seen or any(
+            part.fingerprints.shape != part.fitness.shape for part in parts
+        ):
+            raise ValueError("these are the entries of another archive")
+        for part in parts:
+            _move(*part, self._prints, self._values)
+        self._news = []
 
     def best(self) -> tuple[Genes, Floats]:
         """Up to K possible chromosomes and their fitness, best first."""
@@ -126,14 +157,17 @@ def _recall(
 
 
 @kernel
-def _add(genes: Genes, fitness: Floats, weights: Array, prints: Array, values: Floats) -> int:
-    """Returns how many rows are new. The fitness of the others becomes -inf."""
+def _add(
+    genes: Genes, fitness: Floats, weights: Array, prints: Array, values: Floats, new: Array
+) -> int:
+    """Counts the new rows, whose fingerprints go in `new`. The others' fitness becomes -inf."""
     added = 0
     for row in range(len(genes)):
         fingerprint = _fingerprint(genes, row, weights)
         slot = _slot(prints, fingerprint)
         if prints[slot] == _EMPTY:
             prints[slot], values[slot] = fingerprint, fitness[row]
+            new[row] = fingerprint
             added += 1
         else:
             fitness[row] = -np.inf

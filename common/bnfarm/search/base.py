@@ -1,10 +1,10 @@
 """What every search over chromosomes provides."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
-from typing import Any, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar, runtime_checkable
 
-from bnfarm.arrays import Floats, Genes
+from bnfarm.arrays import Array, Floats, Genes
 from bnfarm.plugins import Plugin, available, users_code
 from bnfarm.registry import Registry
 
@@ -19,11 +19,47 @@ class Search(Protocol):
         ...
 
     def tell(self, genes: Genes, fitness: Floats) -> None:
-        """The fitness of the rows last asked for; higher is better, and -inf is impossible.
+        """The fitness of the oldest rows not yet told; higher is better, and -inf is impossible.
 
         With local search `genes` are the improved rows. When the budget or the time runs out,
         they are only the first rows, and nothing more is asked.
         """
+        ...
+
+
+@runtime_checkable
+class Elastic(Protocol):
+    """A search that can keep more slots busy than one generation would."""
+
+    lookahead: int
+    """How many generations it breeds before the one ahead of them is told."""
+
+    def widen(self, slots: int) -> None:
+        """Fit the next generations to so many slots. There is one, unless time is limited."""
+
+
+class Seen(NamedTuple):
+    """Some entries of an archive."""
+
+    fingerprints: Array
+    fitness: Floats
+
+
+class Growing(Protocol):
+    """An archive, as one who saves it sees it."""
+
+    def news(self) -> Seen: ...
+    def take_in(self, parts: Sequence[Seen]) -> None: ...
+
+
+class Movable(Search, Protocol):
+    """A search whose state is its archive and its attributes, as `jobs/state.py` saves them."""
+
+    @property
+    def archive(self) -> Growing: ...
+
+    def best(self) -> tuple[Genes, Floats]:
+        """Chromosomes and their fitness, best first."""
         ...
 
 

@@ -12,6 +12,11 @@ class PopulationSearch:
     """Members that breed, an archive of all that was evaluated, and a way to list the rest."""
 
     default_population: ClassVar[int]
+    constants: ClassVar[tuple[str, ...]] = ("settings", "space")
+    """The attributes that `__init__` makes and that never change; a subclass lists only its own.
+
+    All others travel with the search from worker to worker, so they must be plain data.
+    """
 
     def __init__(self, length: int, space: int, k: int, seed: int, population: int | None) -> None:
         """There are `space` chromosomes of `length` genes, and the archive keeps the `k` best."""

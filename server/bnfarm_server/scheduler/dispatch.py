@@ -118,7 +118,7 @@ class Dispatcher:
         if not worker.free_slots:
             return any(lease.block and lease.block.job in owed for lease in worker.leases.values())
         share = math.ceil(self._capacity / len(self._jobs))
-        claims = {other: max(0, min(other.width, share) - len(other.blocks)) for other in owed}
+        claims = {other: max(0, min(other.width, share) - other.blocks_out) for other in owed}
         if sum(each.free_slots for each in self.roster.values()) > sum(claims.values()):
             return False
         for other, slots in claims.items():

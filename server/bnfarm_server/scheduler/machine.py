@@ -11,15 +11,17 @@
 
 import itertools
 import math
+import statistics
 from typing import assert_never
 
 from bnfarm.errors import BnfarmError, TaskFailedError
 from bnfarm.executors.blocks import BLOCK_SECONDS
+from bnfarm.jobs.loop import Conditions
 from bnfarm.wire.check import passes_check
 from bnfarm.wire.limits import HEARTBEATS, TASK_TIMEOUT, WARMING_SECONDS, WORKER_TIMEOUT
 from bnfarm_server.scheduler import messages as m
 from bnfarm_server.scheduler.dispatch import Dispatcher
-from bnfarm_server.scheduler.state import Block, Lease, Work, Worker
+from bnfarm_server.scheduler.state import Block, Lease, Round, Work, Worker
 
 # Losing a whole worker is seldom the fault of its task, but a task can exhaust a container.
 _FAILURE, _LOSS = 3, 1
@@ -33,6 +35,8 @@ _BLOCK_TIMEOUT = 60.0
 _BACKUP_SECONDS = 10.0
 # How long a lost worker can return to its tasks. Its unconfirmed orders are kept for so long.
 _AWAY_SECONDS = 300.0
+# Other jobs wait for its slot, and its own shows no progress meanwhile.
+_LONGEST_CHOSEN_TASK = 10.0
 _FIRST_RECHECK, _LAST_RECHECK = 10.0, 600.0
 
 
@@ -76,13 +80,14 @@ class Scheduler:
             case m.Returned(name):
                 self._take_back(self._away.pop(name))
             case m.Stopped(name):
-                self.jobs[name].stopping = True
-                self._finish_if_whole(self.jobs[name])
+                self._stop(self.jobs[name])
+            case m.Withdrawn(name):
+                self._drop_rounds(self.jobs[name])
             case m.Hurried(name):
                 self._hurry(self.jobs[name])
             case m.Closed(name):
                 if name in self.jobs:
-                    self._drop_round(self.jobs.pop(name))
+                    self._drop_rounds(self.jobs.pop(name))
             case _:
                 assert_never(event)
         self._dispatcher.call_roll(now)
@@ -92,26 +97,48 @@ class Scheduler:
     def usable_workers(self, now: float) -> list[Worker]:
         return [worker for worker in list(self.workers.values()) if worker.usable(now)]
 
+    def conditions(
+        self, name: str, plugins: frozenset[str], operation: str, now: float
+    ) -> Conditions:
+        """What the farm has to offer a job that needs these plug-ins. Safe in any thread."""
+        workers = [worker for worker in self.usable_workers(now) if plugins <= worker.plugins]
+        trips = [worker.trip for worker in workers if worker.trip is not None]
+        job = self.jobs.get(name)
+        pace = job.paces.get(operation) if job else None
+        return Conditions(
+            max(1, sum(worker.slots for worker in workers)),
+            statistics.median(trips or [0.0]),
+            pace.row_seconds if pace else None,
+            min(self._task_timeout / 4, _LONGEST_CHOSEN_TASK),
+        )
+
     def stalled(self, name: str, now: float) -> bool:
         """Whether a job's batch waits for a slot, or has only slots that load or compile."""
         job = self.jobs.get(name)
-        if job is None or job.round is None:
+        if job is None or not job.rounds:
             return False
-        leases = (lease for block in job.blocks.values() for lease in block.leases)
+        leases = (lease for block in job.blocks for lease in block.leases)
         return all(lease.warming_until > now for lease in leases)
 
     def _open(self, opened: m.Opened) -> None:
         if opened.job not in self.jobs:
             self.jobs[opened.job] = Work(opened.job, opened.plugins)
         job = self.jobs[opened.job]
-        job.end_pause(self._now)
+        if not job.rounds:
+            job.end_pause(self._now)
         self._dispatcher.limit_credit(job)
-        job.open(opened.batch, opened.known)
-        self._finish_if_whole(job)
+        self._finish_if_whole(job, job.open(opened.step, opened.batch, opened.known))
+
+    def _stop(self, job: Work) -> None:
+        self._drop_rounds(job, keep=1)
+        if job.rounds:
+            job.rounds[0].stopping = True
+            self._finish_if_whole(job, job.rounds[0])
 
     def _send(self, block: Block, worker: Worker) -> None:
         expected, timeout = block.expected, self._task_timeout
         lease = Lease(next(self._tasks), worker, block, self._now, expected)
+        lease.queued = not worker.free_slots
         if expected is not None:
             ahead = sum(other.expected or 0.0 for other in worker.leases.values() if other.brief)
             due = expected + ahead / worker.slots
@@ -124,7 +151,7 @@ class Scheduler:
             block.backups += 1
             self.backups += 1
         block.leases.append(lease)
-        block.job.width = max(block.job.width, len(block.job.blocks))
+        block.job.width = max(block.job.width, block.job.blocks_out)
         block.job.active_at = self._now
         worker.leases[lease.task] = lease
         self._commands.append(m.Send(worker.id, lease.task, block.job.id, block.batch, timeout))
@@ -133,7 +160,7 @@ class Scheduler:
 
     def _hurry(self, job: Work) -> None:
         job.hurried = True
-        for block in job.blocks.values():
+        for block in job.blocks:
             self._commands += [m.Hurry(lease.worker.id, lease.task) for lease in block.leases]
 
     def _hear(self, report: m.Reported) -> None:
@@ -162,7 +189,7 @@ class Scheduler:
             else:
                 self._accept(lease, block, outcome)
         if wanted and isinstance(outcome, m.Rejected):
-            self._fail(block.job, outcome.error)
+            self._fail(block, outcome.error)
         elif wanted and isinstance(outcome, m.Failed):
             self.failures += 1
             self._doubt(lease.worker)
@@ -185,20 +212,23 @@ class Scheduler:
         if lease.due and block.expected and not (outcome.warmed_up or outcome.cut_short):
             worker.note_speed(outcome.seconds, block.expected)
             worker.note_delay(self._now - lease.sent, lease.due, self._now)
+        if not (lease.queued or outcome.warmed_up):
+            worker.note_trip(self._now - lease.sent - outcome.seconds)
         if block.settled:
             return
-        assert job.round is not None
         self._settle(block)
         self.rows += block.rows
         job.active_at = self._now
         worker.count(block.rows, self._now)
         block.pace.record(block.rows, outcome.seconds / worker.slowness)
-        job.round.place(block.start, outcome.answer)
-        self._commands.append(m.Commit(job.id, block.start, outcome.answer, outcome.cut_short))
+        block.round.split.place(block.start, outcome.answer)
+        self._commands.append(
+            m.Commit(job.id, block.start, outcome.answer, outcome.cut_short, block.round.step)
+        )
         for name, reason in block.failed_on.items():
             if name != worker.id and name in self.workers:
                 self._blame(self.workers[name], reason)
-        self._finish_if_whole(job)
+        self._finish_if_whole(job, block.round)
 
     def _set_back(self, block: Block, worker: Worker, strikes: int, reason: str) -> None:
         job = block.job
@@ -211,12 +241,11 @@ class Scheduler:
         untried = only_others_failed or self._dispatcher.has_untried_worker(block)
         attempts = block.strikes / _FAILURE / (2 if untried else 1)
         if block.rows > 1 and attempts >= 1:
-            assert job.round is not None
             self._settle(block)
             width = math.ceil(block.rows / _PIECES)
-            job.retry_rows(job.round.batch, block.start, block.start + block.rows, width)
+            job.retry_rows(block.round, block.start, block.start + block.rows, width)
         elif attempts >= _ATTEMPTS:
-            self._fail(job, _last_words(block, worker, reason))
+            self._fail(block, _last_words(block, worker, reason))
         elif not block.leases:
             self._requeue(block)
 
@@ -227,7 +256,7 @@ class Scheduler:
     def _settle(self, block: Block) -> None:
         block.settled = True
         block.job.withdraw(block)
-        del block.job.blocks[block.start]
+        del block.round.blocks[block.start]
         while block.leases:
             self._abort_newest(block)
 
@@ -235,19 +264,19 @@ class Scheduler:
         lease = block.leases.pop()
         self._commands.append(m.Abort(lease.worker.id, lease.task))
 
-    def _finish_if_whole(self, job: Work) -> None:
-        if job.round is not None and not job.blocks and not job.uncut:
-            self._commands.append(m.Finish(job.id, job.round))
-            job.round = None
+    def _finish_if_whole(self, job: Work, opened: Round) -> None:
+        if not (opened.blocks or opened.uncut):
+            self._commands.append(m.Finish(job.id, opened.split, opened.step))
+            job.rounds.remove(opened)
 
-    def _drop_round(self, job: Work) -> None:
-        job.round = None
-        for block in list(job.blocks.values()):
-            self._settle(block)
+    def _drop_rounds(self, job: Work, keep: int = 0) -> None:
+        while len(job.rounds) > keep:
+            for block in list(job.rounds.pop().blocks.values()):
+                self._settle(block)
 
-    def _fail(self, job: Work, error: BnfarmError) -> None:
-        self._drop_round(job)
-        self._commands.append(m.Fail(job.id, error))
+    def _fail(self, block: Block, error: BnfarmError) -> None:
+        self._drop_rounds(block.job)
+        self._commands.append(m.Fail(block.job.id, error, block.round.step))
 
     def _remove(self, worker: Worker, on_purpose: bool) -> None:
         held = [
@@ -331,13 +360,13 @@ class Scheduler:
     def _watch_blocks(self) -> None:
         starved = any(
             job.wants_worker
-            and not any(block.leases for block in job.blocks.values())
+            and not any(block.leases for block in job.blocks)
             and any(map(job.suits, self.workers.values()))
             for job in self.jobs.values()
         )
         for job in self.jobs.values():
             job.stragglers = []
-            for block in job.blocks.values():
+            for block in job.blocks:
                 if block.leases:
                     self._watch_block(block, starved)
 

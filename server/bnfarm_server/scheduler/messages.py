@@ -64,16 +64,26 @@ class Reported(NamedTuple):
 
 
 class Opened(NamedTuple):
-    """A job's next batch, with the blocks that the journal has answered, by their first row."""
+    """A job's next batch, with the blocks that the journal has answered, by their first row.
+
+    A job may have several open. Their blocks are cut in order, and `step` tells them apart.
+    """
 
     job: str
     batch: Batch
     known: Mapping[int, Answer]
     plugins: frozenset[str] = frozenset()
+    step: int = 0
+
+
+class Withdrawn(NamedTuple):
+    """The job's open batches are no longer wanted."""
+
+    job: str
 
 
 class Stopped(NamedTuple):
-    """Cut no more blocks from this job's batch."""
+    """Cut no more blocks from this job's oldest batch, and drop the others."""
 
     job: str
 
@@ -92,7 +102,8 @@ class Tick(NamedTuple):
     pass
 
 
-Event = Joined | Left | Returned | Reported | Opened | Stopped | Hurried | Closed | Tick
+OfPlan = Opened | Withdrawn | Stopped | Hurried
+Event = Joined | Left | Returned | Reported | OfPlan | Closed | Tick
 
 
 class Send(NamedTuple):
@@ -141,16 +152,21 @@ class Commit(NamedTuple):
     start: int
     answer: Answer
     cut_short: bool
+    step: int
 
 
 class Finish(NamedTuple):
     job: str
     round: SplitBatch
+    step: int
 
 
 class Fail(NamedTuple):
+    """All the job's batches are dropped."""
+
     job: str
     error: BnfarmError
+    step: int
 
 
 Command = Send | Check | Abort | Hurry | SetAside | Evict | Forget | Commit | Finish | Fail

@@ -21,6 +21,8 @@ _LONGEST_REST = 10.0
 _KEEP_SECONDS = BLOCK_SECONDS
 # When a task with no estimate is overdue.
 _UNKNOWN_DUE = 1.0
+# A slot that waits for a round trip after a longer block loses under 5% of its time.
+_BRIEF_TRIPS = 20
 
 
 @dataclass(eq=False)
@@ -45,6 +47,8 @@ class Worker:
     rest_until: float = -math.inf
     lag: float = 0.0
     """While it rests, it is passed over for any batch that the others can end in this time."""
+    trip: float | None = None
+    """The seconds that a block loses on the way there and back."""
     rows: int = 0
     requeues: int = 0
     _times_late: int = 0
@@ -85,6 +89,10 @@ class Worker:
             rest = took * 4 ** min(self._times_late - 2, 5)
             self.rest_until, self.lag = now + min(rest, _LONGEST_REST), took
 
+    def note_trip(self, seconds: float) -> None:
+        """A hiccup only ever adds to it, so the estimate falls at once and rises by steps."""
+        self.trip = max(0.0, seconds if self.trip is None else min(seconds, 1.2 * self.trip + 1e-3))
+
     def count(self, rows: int, now: float) -> None:
         self.rows += rows
         self._recent_rows, self._counted_at = self._faded_rows(now) + rows, now
@@ -116,10 +124,27 @@ class Worker:
 
 
 @dataclass(eq=False)
+class Round:
+    """One open batch of a job."""
+
+    step: int
+    split: SplitBatch
+    blocks: "dict[int, Block]" = field(default_factory=dict)
+    """Those that are cut and not settled, by their first row."""
+    stopping: bool = False
+
+    @property
+    def uncut(self) -> int:
+        """The rows that are still to be cut. Even a stopped batch answers its first row."""
+        return 0 if self.stopping and self.split.cut_rows else self.split.left
+
+
+@dataclass(eq=False)
 class Block:
     """Some rows of a batch. Until it is settled it waits for a retry, or has a lease, or both."""
 
     job: "Work"
+    round: Round
     start: int
     batch: Batch
     leases: "list[Lease]" = field(default_factory=list)
@@ -159,6 +184,8 @@ class Lease:
     expected: float | None = None
     due: float | None = None
     """The seconds in which it should be answered, with its wait behind other blocks."""
+    queued: bool = False
+    """Whether its worker had no free slot for it."""
     warming_until: float = -math.inf
     charged: float = 0.0
     """The seconds that its job has paid for it so far."""
@@ -173,7 +200,9 @@ class Lease:
 
     @property
     def brief(self) -> bool:
-        return self.expected is not None and self.expected <= 2 * BLOCK_SECONDS
+        """Whether its slot would lose more by a round trip than a block by waiting behind it."""
+        longest = max(2 * BLOCK_SECONDS, _BRIEF_TRIPS * (self.worker.trip or 0.0))
+        return self.expected is not None and self.expected <= longest
 
     def charge(self, seconds: float) -> None:
         if self.block is not None:
@@ -183,7 +212,7 @@ class Lease:
 
 @dataclass(eq=False)
 class Work:
-    """A job, as far as the scheduler sees it: one batch at a time."""
+    """A job, as far as the scheduler sees it."""
 
     id: str
     plugins: frozenset[str] = frozenset()
@@ -192,11 +221,9 @@ class Work:
     paces: dict[str, Pace] = field(
         default_factory=lambda: defaultdict(lambda: Pace(_SHORTEST_BLOCK))
     )
-    round: SplitBatch | None = None
-    stopping: bool = False
+    rounds: list[Round] = field(default_factory=list)
+    """Oldest first."""
     hurried: bool = False
-    blocks: dict[int, Block] = field(default_factory=dict)
-    """Those that are cut and not settled, by their first row."""
     retries: deque[Block] = field(default_factory=deque)
     stragglers: list[Block] = field(default_factory=list)
     width: int = 0
@@ -211,6 +238,14 @@ class Work:
     _wave_room: float = 0.0
     """The capacity that has no block of this wave yet."""
 
+    @property
+    def blocks(self) -> list[Block]:
+        return [block for each in self.rounds for block in each.blocks.values()]
+
+    @property
+    def blocks_out(self) -> int:
+        return sum(len(each.blocks) for each in self.rounds)
+
     def suits(self, worker: Worker) -> bool:
         return self.plugins <= worker.plugins
 
@@ -223,35 +258,37 @@ class Work:
         """Whether it wants no slot now, and is likely to in a moment."""
         return max(self.pause, now - self.active_at) < _KEEP_SECONDS and not self.wants_worker
 
-    def open(self, batch: Batch, known: Mapping[int, Answer]) -> None:
+    def open(self, step: int, batch: Batch, known: Mapping[int, Answer]) -> Round:
         """Start a round. The gaps between the known blocks were in flight, and run first."""
-        self.round, self.stopping, self._wave_room = SplitBatch(batch), False, 0.0
+        if not self.uncut:
+            self._wave_room = 0.0
+        opened = Round(step, SplitBatch(batch))
+        self.rounds.append(opened)
         widest = max((len(answer.values) for answer in known.values()), default=1)
         for start, answer in sorted(known.items()):
-            self.retry_rows(batch, self.round.cut_rows, start, widest)
-            self.round.place(start, answer)
-            self.round.cut_rows = start + len(answer.values)
+            self.retry_rows(opened, opened.split.cut_rows, start, widest)
+            opened.split.place(start, answer)
+            opened.split.cut_rows = start + len(answer.values)
+        return opened
 
-    def retry_rows(self, batch: Batch, start: int, stop: int, width: int) -> None:
-        """Put these rows of the round's batch at the head of the queue, in blocks of a width."""
+    def retry_rows(self, of: Round, start: int, stop: int, width: int) -> None:
+        """Put these rows of a round's batch at the head of the queue, in blocks of a width."""
         for first in reversed(range(start, stop, width)):
-            block = Block(self, first, batch.block(first, min(first + width, stop)))
-            self.blocks[first] = block
-            self.retries.appendleft(block)
+            rows = of.split.batch.block(first, min(first + width, stop))
+            of.blocks[first] = Block(self, of, first, rows)
+            self.retries.appendleft(of.blocks[first])
 
     @property
     def uncut(self) -> int:
-        """The rows that are still to be cut. Even a stopped batch answers its first row."""
-        if self.round is None or (self.stopping and self.round.cut_rows):
-            return 0
-        return self.round.left
+        return sum(each.uncut for each in self.rounds)
 
     @property
     def backlog(self) -> float:
         """The expected seconds of the rows that are still to be cut."""
-        if self.round is None:
-            return 0.0
-        return self.uncut * (self.paces[self.round.batch.operation].row_seconds or 0.0)
+        return sum(
+            each.uncut * (self.paces[each.split.batch.operation].row_seconds or 0.0)
+            for each in self.rounds
+        )
 
     @property
     def wants_worker(self) -> bool:
@@ -259,18 +296,17 @@ class Work:
 
     def cut(self, capacity: float, slowness: float) -> Block:
         """The next block, for a slot of this slowness. The job has `capacity` of the fastest."""
-        assert self.round is not None
-        batch, left = self.round.batch, self.round.left
-        pace = self.paces[batch.operation]
+        oldest = next(each for each in self.rounds if each.uncut)
+        pace, left = self.paces[oldest.split.batch.operation], oldest.uncut
         if pace.row_seconds is not None and self._wave_room < 0.5 / slowness:
-            self._plan_wave(left, pace.row_seconds, capacity)
+            self._plan_wave(self.uncut, pace.row_seconds, capacity)
         self._wave_room -= 1 / slowness
         # Rounding up leaves no crumb for another wave, but costs a slow slot too much.
         rounded = math.ceil if slowness < 2 else math.floor
         wanted = min(max(1, rounded(self._wave_rows / slowness)), left)
-        start, rows = self.round.cut(pace.block_rows(wanted, slots=1))
-        self.blocks[start] = Block(self, start, rows)
-        return self.blocks[start]
+        start, rows = oldest.split.cut(pace.block_rows(wanted, slots=1))
+        oldest.blocks[start] = Block(self, oldest, start, rows)
+        return oldest.blocks[start]
 
     def _plan_wave(self, left: int, row_seconds: float, capacity: float) -> None:
         """A wave is one block for each slot, all equally long.

@@ -75,14 +75,14 @@ def test_a_malformed_answer_fails_the_job(spoil, fault):
 def test_a_search_runs_until_its_budget_or_its_space_ends(budget, spent):
     search, reports = Counting(end=30), []
     runner = Runner(Doubling(), report=reports.append)
-    assert runner.search(search, DOUBLE, None, budget, "p").evaluations == spent
+    assert runner.search(search, DOUBLE, None, budget, "p").spent == spent
     assert search.told == [(row + 1, 2 * row) for row in range(spent)]
     assert reports[-1] == ("p", spent, budget, 2 * (spent - 1))
 
 
 def test_a_search_that_must_stop_at_once_still_has_a_result():
     search, runner = Counting(end=30), Runner(Doubling(), should_stop=lambda: True)
-    assert runner.search(search, DOUBLE, None, None, "p").evaluations == 1
+    assert runner.search(search, DOUBLE, None, None, "p").spent == 1
     assert search.told == [(1, 0)]
     assert runner.stopped_early
 

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from bnfarm.search.orderings import SEARCHES, exhaustive
-from bnfarm.search.orderings.base import OrderingSettings
 from bnfarm.search.orderings.exhaustive import ANY_HASH, EnumerationSummary, orderings_in_range
 from bnfarm.search.orderings.ga import order_crossover
+from bnfarm.search.orderings.settings import OrderingSettings
 
 
 def sortedness(orderings):

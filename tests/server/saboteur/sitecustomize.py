@@ -6,6 +6,8 @@ The file that SABOTAGE names holds JSON, and is read again for each block:
 `hang_on` or `crash_on` a row; `nan`; `broken` to fail the known-answer check too.
 The rows of each block that starts are appended to the same path with `.rows` added, and the
 process that runs it is named in `.slot`.
+
+A coordinator that imports this streams every search, so that each chromosome is a row.
 """
 
 import json
@@ -63,5 +65,14 @@ def sabotage(control):
     local.perform, InlineExecutor.run = sabotaged_perform, sabotaged_inline
 
 
-if "bnfarm_worker.compute" in sys.orig_argv:
+def always_stream():
+    from bnfarm.jobs.loop import Conditions
+    from bnfarm_server.run import Run
+
+    Run.conditions = lambda self, operation: Conditions()
+
+
+if "bnfarm_worker.compute" in sys.orig_argv and "SABOTAGE" in os.environ:
     sabotage(Path(os.environ["SABOTAGE"]))
+elif "serve" in sys.orig_argv:
+    always_stream()

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from bnfarm.arrays import Floats, Genes, Ints
 from bnfarm.inference.explanations.frontier import Branch, Region
+from bnfarm.jobs.handover import Handover
 from bnfarm.jobs.operation import FitnessOperation, Operation
 
 TIE_BROKEN = 1e-11
@@ -105,6 +106,8 @@ class Elite(NamedTuple):
 
 
 EVALUATE = FitnessOperation("evaluate", shared=None)
+EVOLVE = Handover("evolve", recipe=str)
+"""A recipe is the name of a heuristic."""
 ENUMERATE = Operation("enumerate", shared=float, request=tuple[int, int], reply=Found)
 """The best above a floor, among the configurations from one rank to another."""
 

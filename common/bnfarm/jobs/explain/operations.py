@@ -29,6 +29,7 @@ from bnfarm.jobs.explain.messages import (
     TreeRound,
     TreeShape,
 )
+from bnfarm.jobs.explain.run import new_search
 from bnfarm.jobs.explain.spec import ExplainSpec
 from bnfarm.jobs.operation import Evaluated
 from bnfarm.jobs.tasks import Operations
@@ -50,8 +51,10 @@ _LEAST_TRIAL, _LEAST_TASK_WORK, _MOST_TASK_WORK = 10**7, 10**8, 5 * 10**8
 
 def operations(spec: ExplainSpec, inputs: Inputs) -> Operations:
     tasks = _Tasks(spec, inputs)
+    fitness = messages.EVALUATE.bind(lambda genes, _: Evaluated(tasks.problem().evaluate(genes)))
     return (
-        messages.EVALUATE.bind(lambda genes, _: Evaluated(tasks.problem().evaluate(genes)))
+        fitness
+        | messages.EVOLVE.bind(lambda name: new_search(spec, spec.query(inputs), name), fitness)
         | messages.ENUMERATE.bind(tasks.enumerate)
         | messages.LOG_P_EVIDENCE.bind(_or_none(tasks.log_p_evidence))
         | messages.EVALUATION_WORK.bind(_or_none(lambda *_: tasks.problem().work))

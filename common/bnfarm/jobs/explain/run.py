@@ -1,10 +1,12 @@
 """What the plan of an explain job knows so far, whichever searches it runs."""
 
 import math
+from functools import partial
 
 from bnfarm.inference.explanations.query import Query
 from bnfarm.jobs.explain.messages import (
     EVALUATE,
+    EVOLVE,
     IMPROVE,
     LOG_P_EVIDENCE,
     Elite,
@@ -15,7 +17,7 @@ from bnfarm.jobs.explain.spec import ExplainSpec
 from bnfarm.jobs.loop import Progress, Runner
 from bnfarm.k_best import KBest
 from bnfarm.search.explanations import SEARCHES
-from bnfarm.search.explanations.base import ExplanationSettings
+from bnfarm.search.explanations.base import ExplanationSearch, ExplanationSettings
 
 AUTO_WORK = 4 * 10**10
 """The effort of the search auto, in table look-ups: under a minute of one core."""
@@ -28,6 +30,11 @@ _EVIDENCE_AFTER_WORK = 10**10
 _MOST_TASKS = 1024
 _TYPICAL_TASK_WORK = 5 * 10**8
 _ELITE = 8
+
+
+def new_search(spec: ExplainSpec, query: Query, name: str) -> ExplanationSearch:
+    settings = ExplanationSettings(*query, spec.k, spec.seed, spec.population, spec.radius)
+    return SEARCHES[name](settings)
 
 
 class ExplainRun:
@@ -100,12 +107,11 @@ class ExplainRun:
         return bool(replies)
 
     def search(self, name: str, evaluations: int) -> None:
-        spec = self.spec
-        search = SEARCHES[name](
-            ExplanationSettings(*self.query, spec.k, spec.seed, spec.population, spec.radius)
+        build = partial(new_search, self.spec, self.query)
+        searched = EVOLVE.run(
+            self.runner, build, name, EVALUATE, None, budget=evaluations, phase=name
         )
-        spent = self.runner.search(search, EVALUATE, None, evaluations, name).evaluations
-        self.best.offer(*search.best())
-        self.evaluations += spent
-        if spent == self.space:
+        self.best.offer(searched.genes, searched.fitness)
+        self.evaluations += searched.evaluations
+        if searched.evaluations == self.space:
             self.bound = -math.inf

@@ -4,10 +4,12 @@ from typing import NamedTuple, TypeAlias
 
 from bnfarm.arrays import Floats, Genes
 from bnfarm.inference.factors import Estimate
+from bnfarm.jobs.handover import Handover
 from bnfarm.jobs.operation import FitnessOperation, Operation
 from bnfarm.learning.exact import Families
 from bnfarm.model.graph import Graph
 from bnfarm.search.orderings.exhaustive import EnumerationSummary
+from bnfarm.search.orderings.settings import OrderingSettings
 
 Imputer: TypeAlias = Estimate | None
 """The network that missing cells are drawn from. Complete data have none."""
@@ -21,6 +23,14 @@ SCOUT = FitnessOperation("scout", shared=Imputer)
 # The inference fitness of each ordering's graph, as K2 builds it or with its families revised.
 INFER = FitnessOperation("infer", shared=Imputer)
 INFER_REVISED = FitnessOperation("infer revised", shared=Imputer)
+
+
+class Recipe(NamedTuple):
+    search: str
+    settings: OrderingSettings
+
+
+EVOLVE = Handover("evolve", recipe=Recipe)
 
 
 class GraphRequest(NamedTuple):

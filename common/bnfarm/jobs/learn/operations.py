@@ -14,6 +14,7 @@ from bnfarm.jobs.learn.messages import (
     BUILD_GRAPH,
     ENUMERATE,
     EVALUATE,
+    EVOLVE,
     FIT,
     IMPROVE,
     INFER,
@@ -31,7 +32,7 @@ from bnfarm.jobs.learn.messages import (
     RankRange,
     Resampled,
 )
-from bnfarm.jobs.learn.searches import GraphSearch
+from bnfarm.jobs.learn.searches import GraphSearch, new_search
 from bnfarm.jobs.learn.spec import LearnSpec
 from bnfarm.jobs.loop import InlineExecutor, Runner
 from bnfarm.jobs.operation import Evaluated
@@ -58,12 +59,16 @@ _IMPUTER = Codec(Imputer)
 
 def operations(spec: LearnSpec, inputs: Inputs) -> Operations:
     tasks = _Tasks(spec, inputs.dataset)
-    return (
+    fitnesses = (
         EVALUATE.bind(tasks.evaluate)
         | IMPROVE.bind(tasks.improve)
         | SCOUT.bind(partial(tasks.improve, most_rows=SCOUTED_ROWS))
         | INFER.bind(partial(tasks.infer, revise=False))
         | INFER_REVISED.bind(partial(tasks.infer, revise=True))
+    )
+    return (
+        fitnesses
+        | EVOLVE.bind(new_search, fitnesses)
         | BUILD_GRAPH.bind(tasks.build_graph)
         | ENUMERATE.bind(tasks.enumerate)
         | LIST_FAMILIES.bind(tasks.list_families)

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from bnfarm.arrays import Genes
+from bnfarm.jobs.handover import Searched
 from bnfarm.jobs.learn.messages import (
     BUILD_GRAPH,
     ENUMERATE,
     EVALUATE,
+    EVOLVE,
     IMPROVE,
     INFER,
     INFER_REVISED,
@@ -21,19 +22,25 @@ from bnfarm.jobs.learn.messages import (
     GraphRequest,
     Imputer,
     RankRange,
+    Recipe,
 )
 from bnfarm.jobs.learn.spec import Histogram, LearnSpec, RankedOrdering
-from bnfarm.jobs.loop import Progress, Runner, Searched
+from bnfarm.jobs.loop import Progress, Runner
 from bnfarm.jobs.operation import FitnessOperation
 from bnfarm.model.dataset import Dataset
 from bnfarm.model.graph import Graph, topological_order
+from bnfarm.search.base import Movable
 from bnfarm.search.orderings import SEARCHES
-from bnfarm.search.orderings.base import OrderingSearch, OrderingSettings
 from bnfarm.search.orderings.exhaustive import ANY_HASH, EnumerationSummary
+from bnfarm.search.orderings.settings import OrderingSettings
 
 # A task of an exhaustive run takes all orderings that differ only in so many last places.
 _TAIL_BY_SCORE, _TAIL_BY_INFERENCE = 8, 5
 _RANGES_A_BATCH = 256
+
+
+def new_search(recipe: Recipe) -> Movable:
+    return SEARCHES[recipe.search](recipe.settings)
 
 
 @dataclass(frozen=True)
@@ -68,57 +75,69 @@ class GraphSearch:
 
     def _evolved(self) -> Found:
         spec = self.spec
-        kind = SEARCHES["memetic" if spec.search == "auto" else spec.search]
+        name = "memetic" if spec.search == "auto" else spec.search
         settings = self._settings(endless=spec.evaluations is not None or spec.time is not None)
-        search, long = kind(settings), self.data.rows > 2 * SCOUTED_ROWS
-        if not search.local_search:
-            return self._evolve(search, self._plain_fitness, spec.evaluations)
+        long = self.data.rows > 2 * SCOUTED_ROWS
+        if name != "memetic":
+            return self._evolve(Recipe(name, settings), self._plain_fitness, spec.evaluations)
         if spec.by_score and not long:
-            return self._evolve(search, IMPROVE, spec.evaluations)
+            return self._evolve(Recipe(name, settings), IMPROVE, spec.evaluations)
         # Most of the way is found far more cheaply by the score, and on a sample of the rows.
-        scout = kind(replace(settings, endless=False, population=None))
-        operation = SCOUT if long else IMPROVE
-        scouted = self.runner.search(scout, operation, self.imputer, None, "scouting")
-        settings = replace(settings, starts=scout.best()[0])
+        scout = Recipe(name, settings._replace(endless=False, population=None, costly=False))
+        scouted = self._search(scout, SCOUT if long else IMPROVE, None, "scouting")
+        settings = settings._replace(starts=scouted.genes)
         if not spec.by_score:
             # Local search needs a sum over families, which an inference fitness is not.
-            return self._evolve(SEARCHES["ga"](settings), INFER_REVISED, spec.evaluations)
+            return self._evolve(Recipe("ga", settings), INFER_REVISED, spec.evaluations)
         if self.runner.stopping():
-            return self._found(scout.best()[0][0], 0.0, scouted, revise=True)
-        return self._evolve(kind(settings), IMPROVE, spec.evaluations)
+            return self._found(scouted, revise=True)
+        return self._evolve(Recipe(name, settings), IMPROVE, spec.evaluations)
 
     def _settings(self, endless: bool) -> OrderingSettings:
         spec, variables = self.spec, len(self.data.names)
         rates = spec.cull_rate, spec.mutation_rate
-        return OrderingSettings(variables, spec.seed, *rates, spec.population, endless)
+        return OrderingSettings(
+            variables, spec.seed, *rates, spec.population, endless, costly=not spec.by_score
+        )
 
     @property
     def _plain_fitness(self) -> FitnessOperation[Imputer]:
         """The fitness of an ordering as it is, with no local search."""
         return EVALUATE if self.spec.by_score else INFER
 
+    def _search(
+        self, recipe: Recipe, operation: FitnessOperation[Imputer], budget: int | None, phase: str
+    ) -> Searched:
+        return EVOLVE.run(
+            self.runner,
+            new_search,
+            recipe,
+            operation,
+            self.imputer,
+            budget=budget,
+            phase=phase,
+            light=recipe.search in SEARCHES,
+        )
+
     def _evolve(
-        self, search: OrderingSearch, operation: FitnessOperation[Imputer], budget: int | None
+        self, recipe: Recipe, operation: FitnessOperation[Imputer], budget: int | None
     ) -> Found:
-        searched = self.runner.search(search, operation, self.imputer, budget, "searching")
-        orderings, fitness = search.best()
-        revise = operation is not self._plain_fitness
-        return self._found(orderings[0], fitness[0], searched, revise)
+        searched = self._search(recipe, operation, budget, "searching")
+        return self._found(searched, revise=operation is not self._plain_fitness)
 
     def _given(self, names: tuple[str, ...]) -> Found:
-        ordering = np.array(self.data.indices(names), dtype=np.int16)
-        evaluated = self.runner.evaluate(self._plain_fitness, ordering[None], self.imputer)
-        return self._found(ordering, evaluated.fitness[0], Searched(1, sum(evaluated.sampled)))
+        orderings = np.array([self.data.indices(names)], dtype=np.int16)
+        evaluated = self.runner.evaluate(self._plain_fitness, orderings, self.imputer)
+        return self._found(Searched(orderings, evaluated.fitness, 1, sum(evaluated.sampled)))
 
-    def _found(
-        self, ordering: Genes, fitness: float, searched: Searched, revise: bool = False
-    ) -> Found:
-        built = self.runner.run_one(BUILD_GRAPH, GraphRequest(ordering, revise), self.imputer)
+    def _found(self, searched: Searched, revise: bool = False) -> Found:
+        request = GraphRequest(searched.genes[0], revise)
+        built = self.runner.run_one(BUILD_GRAPH, request, self.imputer)
         return Found(
             built.graph,
             built.ordering,
             searched.evaluations,
-            None if self.spec.by_score else float(fitness),
+            None if self.spec.by_score else float(searched.fitness[0]),
             extras={"too_wide": searched.sampled} if self.spec.fitness == "ls" else {},
         )
 
@@ -141,7 +160,7 @@ class GraphSearch:
             spent = ranges[len(parts) - 1].stop
             sampled += sum(part.sampled for part in parts)
         [summary] = so_far
-        found = self._found(summary.orderings[0], summary.fitness[0], Searched(spent, sampled))
+        found = self._found(Searched(summary.orderings, summary.fitness, spent, sampled))
         extras = {
             "best_orderings": [
                 RankedOrdering(ordering=[names[v] for v in ordering], fitness=fitness)
@@ -160,7 +179,7 @@ class GraphSearch:
         families = self.runner.run_some(LIST_FAMILIES, range(variables), self.imputer, progress)
         if len(families) < variables or self.runner.stopping():
             # There is no time for the proof, so one local search gives the best so far.
-            return self._evolve(SEARCHES["memetic"](self._settings(endless=True)), IMPROVE, 1)
+            return self._evolve(Recipe("memetic", self._settings(endless=True)), IMPROVE, 1)
         self.runner.report(Progress("proving"))
         graph = self.runner.run_one(PROVE, None, families)
         listed = sum(len(of_variable.masks) for of_variable in families)

@@ -6,7 +6,7 @@ from typing import Protocol
 from bnfarm.arrays import Floats, Genes, Ints
 from bnfarm.model.evidence import Evidence
 from bnfarm.model.markov import Model
-from bnfarm.search.base import Search
+from bnfarm.search.base import Movable
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class ExplanationSettings:
         return self.network.arities[list(self.over)]
 
 
-class ExplanationSearch(Search, Protocol):
+class ExplanationSearch(Movable, Protocol):
     """It goes on asking until the space is exhausted; the budget ends it sooner."""
 
     def best(self) -> tuple[Genes, Floats]:

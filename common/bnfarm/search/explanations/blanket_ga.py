@@ -20,6 +20,7 @@ class BlanketGa(Genetic):
     """Two parents exchange the Markov blanket of a random gene; a mutation rotates a gene."""
 
     default_population = 150
+    constants = ("_over", "_starts", "_members")
 
     def __init__(self, settings: ExplanationSettings) -> None:
         super().__init__(settings)

@@ -22,6 +22,7 @@ class Ebna(Eda):
     """The graph is the best that K2 learns from the last model's ordering or a few random ones."""
 
     default_population = 300
+    constants = ("_names", "_labels")
 
     def __init__(self, settings: ExplanationSettings) -> None:
         if len(settings.over) > MAX_LEARNED_VARIABLES:

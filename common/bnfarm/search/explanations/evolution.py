@@ -21,7 +21,7 @@ class Evolution(PopulationSearch):
     default_population = 100
 
     def __init__(self, settings: ExplanationSettings) -> None:
-        self._arities = settings.arities
+        self.settings, self._arities = settings, settings.arities
         space = math.prod(self._arities.tolist())
         super().__init__(len(settings.over), space, settings.k, settings.seed, settings.population)
         self._patience = _patience(self.size, self._arities)

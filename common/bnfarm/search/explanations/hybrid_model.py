@@ -31,6 +31,9 @@ _FAINT = 1e-12
 class NetworkModel:
     """The part of the network that bears on the query, with the evidence leaning on its tables."""
 
+    # `_nearest` is a cache.
+    constants = ("_graph", "_arities", "_over", "_genes", "_neighbours", "_nearest", "_models")
+
     def __init__(self, settings: ExplanationSettings, rng: np.random.Generator) -> None:
         network, self._rng = _as_directed(settings), rng
         relevant = set(ancestors(network.graph, [*network.findings, *settings.over]))

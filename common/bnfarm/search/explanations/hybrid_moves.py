@@ -27,6 +27,8 @@ Move = tuple[tuple[int, int, int], ...]
 
 
 class Moves:
+    constants = ()
+
     def __init__(self) -> None:
         self._gains: dict[Move, float] = {}
 

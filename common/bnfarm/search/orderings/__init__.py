@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING
 
 from bnfarm.plugins import ORDERING_SEARCH
 from bnfarm.search.base import Searches
+from bnfarm.search.orderings.settings import OrderingSettings
 
 if TYPE_CHECKING:
-    from bnfarm.search.orderings.base import OrderingSearch, OrderingSettings
+    from bnfarm.search.orderings.base import OrderingSearch
 
-SEARCHES: Searches[Callable[["OrderingSettings"], "OrderingSearch"]] = Searches(
+SEARCHES: Searches[Callable[[OrderingSettings], "OrderingSearch"]] = Searches(
     ORDERING_SEARCH,
     {
         "memetic": f"{__name__}.memetic:Memetic",

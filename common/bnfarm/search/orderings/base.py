@@ -1,7 +1,6 @@
 """What the searches over orderings share: a population, no repeats, and a rule for stopping."""
 
 import math
-from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
@@ -9,37 +8,26 @@ import numpy as np
 from bnfarm.arrays import Floats, Genes
 from bnfarm.k_best import TIE
 from bnfarm.search.orderings.exhaustive import orderings_in_range
+from bnfarm.search.orderings.settings import OrderingSettings
 from bnfarm.search.population import PopulationSearch, best_first
 
 # A child that is still a repeat after so many swaps is in a part of the space that is used up.
 _ATTEMPTS = 4
 # A factorial, as `orderings_in_range` needs, and about the size of a generation.
 _LISTED_AT_ONCE = 24
-
-
-@dataclass(frozen=True)
-class OrderingSettings:
-    variables: int
-    seed: int
-    cull_rate: float
-    mutation_rate: float
-    population: int | None = None
-    """None leaves the choice to the search."""
-    endless: bool = False
-    """Whether a budget or a time limit ends the search, in place of its own rule."""
-    starts: Genes | None = None
-    """The first generation is these orderings, and mutants of them."""
+# With fewer members than this for each slot, much of a generation's time is its ragged end.
+_WAVES = 4
 
 
 class OrderingSearch(PopulationSearch):
     """A subclass breeds. A child that has been seen is mutated until it is new."""
 
-    local_search: ClassVar[bool] = False
-    """Whether workers improve each chromosome, and revise K2's choice of parents."""
     default_population = 100
     patience: ClassVar[int] = 40
     """The generations without a better ordering after which it stops."""
     most_generations: ClassVar[int] = 500
+    members_a_slot: ClassVar[int] = 2
+    """Under a time limit: enough for a generation's children to fill every slot."""
 
     def __init__(self, settings: OrderingSettings) -> None:
         variables = settings.variables
@@ -48,7 +36,13 @@ class OrderingSearch(PopulationSearch):
         )
         self.settings = settings
         self.generations = self.idle_generations = 0
-        self._asked = self.members
+        self.lookahead = int(settings.costly)
+        self.least_size = self.size
+
+    def widen(self, slots: int) -> None:
+        if self.settings.population is None:
+            self.size = max(self.least_size, self.members_a_slot * slots)
+        self.lookahead = int(self.settings.costly or (slots > 1 and self.size < _WAVES * slots))
 
     def survivors(self) -> int:
         """How many of the best members stay when a generation is told."""
@@ -60,11 +54,12 @@ class OrderingSearch(PopulationSearch):
     def ask(self) -> Genes:
         if self.finished() and not self.settings.endless:
             return self.members[:0]
-        self._asked = self._made_new(self.next_generation())
-        return self._asked
+        orderings = self._made_new(self.next_generation())
+        # Only that they were asked for matters, and the next may be bred before these are told.
+        self.archive.add(orderings, np.full(len(orderings), -np.inf))
+        return orderings
 
     def tell(self, genes: Genes, fitness: Floats) -> None:
-        self.archive.add(self._asked[: len(fitness)], fitness)
         improved = not self.generations or fitness.max() > self.fitness[0] + TIE
         self.idle_generations = 0 if improved else self.idle_generations + 1
         self.generations += 1

@@ -3,8 +3,9 @@
 import numpy as np
 
 from bnfarm.arrays import Floats, Genes
-from bnfarm.search.orderings.base import OrderingSearch, OrderingSettings
+from bnfarm.search.orderings.base import OrderingSearch
 from bnfarm.search.orderings.ga import order_crossover
+from bnfarm.search.orderings.settings import OrderingSettings
 
 # With more variables, one local search ends far from its optimum, and going on beats mixing.
 _MOST_VARIABLES_TO_CROSS = 250
@@ -13,17 +14,23 @@ _MOST_VARIABLES_TO_CROSS = 250
 class Memetic(OrderingSearch):
     """Members have distinct scores, since many orderings lead to equivalent graphs."""
 
-    local_search = True
     default_population = 8
     patience = 3
     most_generations = 20
+    members_a_slot = 1
 
     def __init__(self, settings: OrderingSettings) -> None:
         super().__init__(settings)
         self._wide = settings.variables > _MOST_VARIABLES_TO_CROSS
         self._polishing = settings.starts is not None
         if self._wide or self._polishing:
-            self.size = settings.population or 2
+            self.size = self.least_size = settings.population or 2
+
+    def widen(self, slots: int) -> None:
+        super().widen(slots)
+        if self._wide or self._polishing:
+            # Each step goes on from the best of the last, so one bred ahead would be wasted.
+            self.lookahead = 0
 
     def finished(self) -> bool:
         return super().finished() or (self._polishing and self.idle_generations > 0)

@@ -45,7 +45,7 @@ def run(name, arities, fitness, budget=None, population=None, seed=0, k=5):
     spent = (
         Runner(InlineExecutor({"evaluate": evaluate}))
         .search(search, EVALUATE, None, budget, "")
-        .evaluations
+        .spent
     )
     assert spent == len(asked) == len(set(asked))
     return search, asked
