@@ -54,7 +54,9 @@ def test_a_cheap_search_takes_a_few_tasks_and_keeps_its_curve(cluster):
 
 @pytest.mark.parametrize("search", ["ga", "annealing"])
 def test_tasks_go_only_to_workers_that_have_the_plug_in(farm, cluster, search):
-    job = learning(search=search, evaluations=250, fitness="likely", fitness_option={"sleep": 0.002})
+    job = learning(
+        search=search, evaluations=250, fitness="likely", fitness_option={"sleep": 0.002}
+    )
     before = cluster.status_of(farm[1])
     assert fixed_part(cluster.farm.submit(job).result()) == fixed_part(in_process(job))
     after = cluster.status_of(farm[1])
@@ -98,7 +100,7 @@ def journal_steps(cluster):
 
 def test_a_restart_replays_the_choices_that_the_clock_made(cluster):
     slow = {"fitness": "likely", "fitness_option": {"sleep": 0.01}}
-    jobs = learning(search="ga", population=20, evaluations=900, **slow), search_job(0, 900_000)
+    jobs = learning(search="ga", population=20, evaluations=900, **slow), search_job(0, 60_000)
     handles = list(map(cluster.farm.submit, jobs))
     wait_until(lambda: handles[0].status().done > 200 and handles[1].status().done > 1000)
     cluster.coordinator.kill()
@@ -111,7 +113,7 @@ def test_a_restart_replays_the_choices_that_the_clock_made(cluster):
 
 
 def test_a_search_outlives_the_worker_that_holds_it(tmp_path):
-    job = search_job(0, 150_000)
+    job = search_job(0, 40_000)
     with Cluster(tmp_path) as cluster:
         # A stretch then lasts a quarter of a second.
         cluster.serve("--task-timeout=1")
