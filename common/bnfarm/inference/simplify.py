@@ -80,6 +80,10 @@ class Simplified:
         free[variables] = False
         return np.asarray(free[self.owners] | (self.states == states[self.owners]))
 
+    def best_states(self, merits: Floats) -> Genes:
+        """Each variable's state of the highest merit, as the model numbers it."""
+        return np.asarray(self.states[np.lexsort((merits, self.owners))[self.first_states[1:] - 1]])
+
     def model_states(self, variables: Sequence[int] | Ints, rows: Genes) -> Genes:
         """Rows of states of some variables, renumbered as in the model."""
         return np.asarray(self.states[self.first_states[variables] + rows])

@@ -8,9 +8,10 @@ from bnfarm.jobs.job import Job
 from bnfarm.jobs.loop import InlineExecutor, run_job
 from bnfarm.jobs.tasks import Answer
 from bnfarm.model.network import Network, Node
+from bnfarm.portable import log
 
 # p(rain, sprinkler, wet) for the four explanations, best first.
-_KNOWN = np.log([0.8 * 0.4 * 0.9, 0.2 * 0.9 * 0.8, 0.8 * 0.6 * 0.05, 0.2 * 0.1 * 0.99])
+_KNOWN = log(np.array([0.8 * 0.4 * 0.9, 0.2 * 0.9 * 0.8, 0.8 * 0.6 * 0.05, 0.2 * 0.1 * 0.99]))
 
 
 def run_check() -> Answer:

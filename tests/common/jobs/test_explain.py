@@ -97,16 +97,16 @@ def test_an_interrupted_proof_gives_the_best_so_far_and_a_true_bound(request, ca
 def test_auto_gives_up_after_a_fixed_effort_and_exact_does_not(monkeypatch, slow_proofs):
     monkeypatch.setattr(run, "AUTO_WORK", 10**6)
     monkeypatch.setattr(proof, "_HEURISTICS_AFTER_WORK", 0)
-    auto = explain(HARD, over=HARD_OVER, k=5, evaluations=100)
+    auto = explain(HARD, over=HARD_OVER, k=5)
     assert not auto.proved and not auto.stats.stopped_early
     assert auto.upper_bound > auto.explanations[-1].log_joint
-    assert explain(HARD, over=HARD_OVER, k=5, search="exact", evaluations=100).proved
+    assert explain(HARD, over=HARD_OVER, k=5, search="exact").proved
 
 
 def test_a_network_too_wide_for_any_proof_still_gets_an_answer_from_auto(monkeypatch):
     monkeypatch.setattr(run, "AUTO_WORK", 10**9)
     network, evidence = grid(20), {"V399": "a"}
-    result = explain(network, evidence, memory=1, evaluations=400)
+    result = explain(network, evidence, memory=1)
     best = result.explanations[0]
     assert not result.proved and result.log_p_evidence is None and best.probability is None
     assert best.log_joint < result.upper_bound < min(best.log_joint + 30, 0)

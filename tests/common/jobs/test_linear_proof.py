@@ -28,8 +28,8 @@ NO_TREES = [
 ]
 BRANCHING = [
     *NO_TREES,
-    (part_operations, "_FIRST_CORE_CLIQUE", 0),
-    (part_operations, "_CORE_CLIQUE", 4),
+    (part_operations, "QUICK_CORE_CLIQUE", 0),
+    (part_operations, "TIGHT_CORE_CLIQUE", 4),
     (linear_search, "NARROW_CELLS", 12),
 ]
 TINY_TASKS = [
@@ -44,13 +44,12 @@ ENGINES = {
     "no heuristic": [*BRANCHING, (linear_search, "_HEURISTIC_SHARE", -1)],
     "neighbourhoods": [
         *TINY_TASKS,
-        (linear_proof, "_PATIENCE_WORK", 0),
-        (linear_proof, "_WORK_PER_CELL", 10**20),
+        (linear_proof, "_HEURISTICS_AFTER_WORK", 0),
         (operations, "_MOST_TASK_WORK", 1),
     ],
     "stages": [
         *BRANCHING,
-        (part_operations, "BYTES_PER_ENTRY", 2**40),
+        (linear_program, "BYTES_PER_ENTRY", 2**40),
         (stages, "CELLS_PER_MEGABYTE", 1 / 64),
         (relaxation, "_WORTH_REUSE", 1),
     ],

@@ -1,20 +1,22 @@
 """Holding a few variables fixed, so that the others can be eliminated in small cliques."""
 
 import math
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from bnfarm.arrays import Array, Genes
+from bnfarm.arrays import Array, Floats, Genes, Ints
 from bnfarm.inference.elimination import Elimination, eliminate
 from bnfarm.inference.simplify import Simplified
 
-NARROW_CELLS = 2**18
-"""A tree with so many takes no longer to fill than to plan."""
+NARROW_CELLS = 2**17
+"""A tree with so many takes no longer to fill than to plan, and fits in one megabyte."""
 
 WIDEST_CLIQUE = 2.0**200
 """An order is not followed further, as it gets slow and its sizes would overflow."""
+
+# A long cutset takes several variables at a time, or its cost would grow with its square.
+_CHOSEN_PER_EXTRA = 8
 
 
 class Narrowed(NamedTuple):
@@ -23,19 +25,23 @@ class Narrowed(NamedTuple):
     held: list[int]
 
 
-def cutset(elimination: Elimination, model: Simplified, ease: Array) -> Iterator[tuple[int, float]]:
-    """Variables to hold, in turn, each with the cells of all cliques once it is held.
+def cutset(elimination: Elimination, arities: Ints, ease: Floats, most_cells: float) -> list[int]:
+    """Variables to hold so that the cliques have at most `most_cells`, or as few as can be.
 
     The next is the one whose saving in cells times its `ease` is highest, and is never zero.
     """
-    arities, (starts, members) = model.factors.arities, elimination.cliques
-    cliques = np.arange(len(starts) - 1).repeat(np.diff(starts))
-    sizes, worth = elimination.sizes.copy(), ease * (1 - 1 / arities)
-    while (savings := np.bincount(members, sizes[cliques], len(arities)) * worth).any():
-        variable = int(savings.argmax())
-        sizes[cliques[members == variable]] /= arities[variable]
-        worth[variable] = 0
-        yield variable, float(sizes.sum())
+    starts, members = elimination.cliques
+    worth, sizes, chosen = ease * (1 - 1 / arities), elimination.sizes, list[int]()
+    while sizes.sum() > most_cells:
+        savings = np.bincount(members, sizes.repeat(np.diff(starts)), len(arities)) * worth
+        best = np.argsort(-savings, kind="stable")[: 1 + len(chosen) // _CHOSEN_PER_EXTRA]
+        if not len(best := best[savings[best] > 0]):
+            break
+        chosen += best.tolist()
+        arities, worth[best] = arities.copy(), 0
+        arities[best] = 1
+        sizes = elimination.resized(arities).sizes
+    return chosen
 
 
 def narrowed(model: Simplified, states: Genes, ease: Array, most_cells: int) -> Narrowed | None:
@@ -51,11 +57,8 @@ def narrowed(model: Simplified, states: Genes, ease: Array, most_cells: int) -> 
         if elimination.total <= most_cells:
             return Narrowed(model, elimination, held)
         # Half way, in bits: zeros and a new order then do much of the rest.
-        enough, batch = math.sqrt(elimination.total * most_cells) / 2, []
-        for variable, cells in cutset(elimination, model, ease):
-            batch.append(variable)
-            if cells <= enough:
-                break
+        enough = math.sqrt(elimination.total * most_cells) / 2
+        batch = cutset(elimination, factors.arities, ease, enough)
         if not batch:
             return None
         model, taken = _hold_where_possible(model, batch, states)

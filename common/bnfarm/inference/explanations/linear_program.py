@@ -123,6 +123,10 @@ class LinearProgram:
         raise StoppedError
 
 
+def fits(factors: Factors, memory: int) -> bool:
+    return BYTES_PER_ENTRY * matrix_entries(factors) <= memory * 2**20
+
+
 def matrix_entries(factors: Factors) -> int:
     """About how many the programme for these packed factors has."""
     cells = np.add.reduceat(factors.values > -math.inf, factors.offsets, dtype=np.int64)

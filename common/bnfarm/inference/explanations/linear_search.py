@@ -19,6 +19,10 @@ from bnfarm.k_best import KBest
 from bnfarm.portable import power
 from bnfarm.stopping import StoppedError
 
+QUICK_CORE_CLIQUE, TIGHT_CORE_CLIQUE = 64, 256
+"""Cliques up to these sizes are maximised out of the core. Small ones give the quickest programme,
+which is often exact. If it is not, large ones give tighter bounds and fewer nodes."""
+
 # A share this near to 0 or 1 counts as whole. HiGHS keeps to constraints within a tenth of it.
 _WHOLE = 1e-6
 # More than the solver's rounding of a bound, and far less than what breaks a tie.
@@ -88,7 +92,7 @@ class LinearSearch:
         if self._tree_work <= _HEURISTIC_SHARE * self._programme.work:
             # The nearer to whole a variable is, the sooner it is held.
             settled = np.bincount(self._model.owners, power(relaxed.shares, _SETTLED_POWER))
-            self._solve_holding(allowed, self._rounded(relaxed), settled)
+            self._solve_holding(allowed, self._model.best_states(relaxed.shares), settled)
         shares = relaxed.shares[fractional]
         state = int(fractional[(shares * (1 - shares) * self._centrality[fractional]).argmax()])
         without, only = self._split(self._affordable(allowed, relaxed), state)
@@ -124,7 +128,7 @@ class LinearSearch:
 
     def _complete(self, relaxed: Relaxed) -> Genes:
         """Offer the best configurations whose core is a whole solution, and return its states."""
-        states, model = self._rounded(relaxed), self._model
+        states, model = self._model.best_states(relaxed.shares), self._model
         if states.tobytes() not in self._completed:
             self._completed.add(states.tobytes())
             if rest := model.restricted(model.holding(np.flatnonzero(self._in_core), states)):
@@ -155,12 +159,6 @@ class LinearSearch:
         without, only = allowed.copy(), allowed & (owners != owners[state])
         without[state], only[state] = False, True
         return without, only
-
-    def _rounded(self, relaxed: Relaxed) -> Genes:
-        """Each variable's state with the largest share."""
-        model = self._model
-        by_share = np.lexsort((relaxed.shares, model.owners))
-        return model.states[by_share[model.first_states[1:] - 1]]
 
     @cached_property
     def _centrality(self) -> Array:

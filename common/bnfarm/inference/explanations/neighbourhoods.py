@@ -7,7 +7,8 @@ import numpy as np
 
 from bnfarm.arrays import Bools, Genes, Ints
 from bnfarm.inference.elimination import eliminate
-from bnfarm.inference.explanations.conditioning import narrowed
+from bnfarm.inference.explanations.conditioning import WIDEST_CLIQUE, narrowed
+from bnfarm.inference.explanations.program import CELLS_PER_MEGABYTE
 from bnfarm.inference.explanations.tree import solve
 from bnfarm.inference.simplify import Simplified
 from bnfarm.k_best import KBest
@@ -32,9 +33,14 @@ class Neighbourhoods:
         for factor, scope in enumerate(self._scopes):
             for variable in scope:
                 self._factors_of[variable].append(factor)
-        hidden = eliminate(factors.scopes, np.where(self._explained, 1, factors.arities), keep=over)
+        hidden = eliminate(
+            factors.scopes,
+            np.where(self._explained, 1, factors.arities),
+            keep=over,
+            hard_limit=WIDEST_CLIQUE,
+        )
         # Even with all held, the hidden variables must be summed out.
-        self.cells = max(min(_CELLS, memory * 2**16), int(4 * hidden.total))
+        self.most_cells = max(min(_CELLS, memory * CELLS_PER_MEGABYTE), int(4 * hidden.total))
 
     def improve(self, good: Genes, best: KBest, rng: np.random.Generator) -> int:
         """Offer `best` what one neighbourhood of the first of the `good` rows holds.
@@ -50,7 +56,7 @@ class Neighbourhoods:
         states[self._over] = good[0]
         rest = model.restricted(model.holding(np.flatnonzero(held), states))
         ease = self._explained * rng.random(len(held))
-        if not (found := rest and narrowed(rest, states, ease, self.cells)):
+        if not (found := rest and narrowed(rest, states, ease, self.most_cells)):
             return work
         return (
             work

@@ -34,7 +34,7 @@ STEP = np.dtype(
 OPERAND = np.dtype(
     [
         ("offset", np.int64),
-        ("power", np.int64),
+        ("power", np.float64),
         ("first_stride", np.int64),  # in `Code.strides`, which has one for each axis of the step
         ("first_fixed", np.int64),  # in `Code.fixed`
         ("end_fixed", np.int64),
@@ -69,8 +69,8 @@ class Factor(NamedTuple):
     offset: int
     strides: Mapping[int, int]
     """Of each variable in its scope."""
-    power: int = 1
-    """-1 divides by it."""
+    power: float = 1
+    """It is raised to this, so -1 divides by it. Zero divided by zero is zero."""
 
 
 class Program:
@@ -88,7 +88,7 @@ class Program:
         self._gaps: list[tuple[int, int]] = []
         self._steps: list[tuple[int, ...]] = []
         self._axis_sizes: list[int] = []
-        self._operands: list[tuple[int, ...]] = []
+        self._operands: list[tuple[float, ...]] = []
         self._strides: list[int] = []
         self._fixed: list[tuple[int, int]] = []
 

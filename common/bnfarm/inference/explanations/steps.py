@@ -86,6 +86,7 @@ def run_step(code: Code, number: int, genes: Genes, memory: Memory) -> None:
         outer_axes, block, blocks = outer_axes - 1, block * size, blocks // size
     _locate_operands(code, step, outer_axes, genes, memory)
 
+    # Zero divided by zero is NaN, which fails every comparison below and so counts as zero.
     # A sum is held as its largest term so far, `top`, and the ratio of the whole to that.
     target, top, ratio, left = step.target - len(memory.shared), -np.inf, 1.0, step.folded
     for _ in range(blocks):

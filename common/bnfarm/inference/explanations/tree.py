@@ -20,6 +20,8 @@ _LEAVES_PER_DIVE = 24
 _WORK_PER_DIVE, _WORK_PER_STEP = 30_000, 10_000
 # Short dives find good leaves early. Long ones leave fewer branches, and repeat fewer paths.
 _DIVES_PER_LENGTH = 16
+# A search with less work than so many ways down may reach no leaf.
+_LEAST_PATHS = 4
 
 
 class Effort(NamedTuple):
@@ -100,5 +102,6 @@ def solve(
 ) -> Effort:
     """Offer `best` the model's best configurations, or those that `budget` reaches."""
     tree = Tree(model, over, elimination, memory)
+    budget = max(budget, _LEAST_PATHS * tree.path_work)
     work, nodes = tree.explore(Frontier([tree.root]), best, budget, split=True)
     return Effort(tree.building_work + work, nodes)

@@ -30,10 +30,11 @@ from bnfarm.k_best import KBest
 
 # Enough to fill a task's time when most fall below the floor at once.
 _REGIONS_PER_TASK = 16
-# One linear programme gets half of the effort that is left, and at most about three minutes.
-_MOST_PROGRAMME_WORK = 2 * 10**11
-# Most parts are proved by then, and never need an order or neighbourhoods.
-_PATIENCE_WORK = 3 * 10**9
+# One linear programme gets a second at first, so that a slow one does not keep back all answers.
+# Then it gets some times the work so far, up to about three minutes.
+_LEAST_PROGRAMME_WORK, _PROGRAMME_GROWTH, _MOST_PROGRAMME_WORK = 10**9, 4, 2 * 10**11
+# Most parts are proved by then, and never need an order for elimination, or neighbourhoods.
+_PATIENCE_WORK, _HEURISTICS_AFTER_WORK = 3 * 10**9, 10**10
 # Neighbourhoods get this share of the later work, beside what the search does by itself.
 _HEURISTIC_SHARE = 0.15
 # Look-ups for each cell of an elimination, not counting the later stages.
@@ -64,22 +65,35 @@ class LinearProof:
     def __init__(self, run: ExplainRun, reduction: Reduction) -> None:
         self._run, self._reduction = run, reduction
         self._parts = [_PartProof(n, part, run.spec.k) for n, part in enumerate(reduction.parts)]
+        self._first, self._stalled_work = True, 0
+        """Whether the parts are still whole, and the work lost on programmes that were too slow."""
 
     def run(self) -> bool:
-        """Returns False if a programme is too large, so that other means must take over."""
-        run, solvable, first = self._run, True, True
-        while solvable and (parts := self._open_parts()) and (first or not run.over):
-            solvable, first = self._search(parts, first), False
+        """Returns False if a part is past the limits, so that other means must take over."""
+        run, solvable = self._run, True
+        while solvable and not run.over and (parts := self._open_parts()):
+            solvable = self._search(parts)
             for part in self._open_parts():
                 if part.work > _PATIENCE_WORK or not solvable:
                     self._eliminate(part, at_once=not solvable)
             solvable = solvable or not self._open_parts()
-            for part in self._open_parts():
-                due = _HEURISTIC_SHARE * (run.work - 3 * _PATIENCE_WORK) > run.improving_work
-                if due and not run.over:
-                    run.improve(part.best, part.number, self._progress())
+            while self._heuristic_due and not run.over and self._improve(self._open_parts()):
+                pass
+        self._improve([part for part in self._open_parts() if not part.best])
         self._hand_over()
         return solvable
+
+    @property
+    def _heuristic_due(self) -> bool:
+        """While a programme is too slow to give explanations, neighbourhoods get more work."""
+        run = self._run
+        share = _HEURISTIC_SHARE * (run.work - _HEURISTICS_AFTER_WORK)
+        return max(share, self._stalled_work) > run.improving_work
+
+    def _improve(self, parts: list[_PartProof]) -> bool:
+        """Returns whether anything could be done."""
+        done = [self._run.improve(part.best, part.number, self._progress()) for part in parts]
+        return any(done)
 
     def _open_parts(self) -> list[_PartProof]:
         """None is open once one is known to be impossible."""
@@ -91,23 +105,31 @@ class LinearProof:
         known = len(tops) == len(self._parts)
         return self._run.between_rounds(self._reduction.constant + sum(tops) if known else None)
 
-    def _search(self, parts: list[_PartProof], first: bool) -> bool:
-        """One round for all parts. Returns whether each programme was within reach."""
+    def _search(self, parts: list[_PartProof]) -> bool:
+        """One round for all parts. Returns whether each programme may be within reach."""
         run, tasks = self._run, []
         for part in parts:
             floor, frontier = part.best.floor, part.frontier
             # The lowest regions are closed soonest, so a full frontier shrinks.
             shares = frontier.deal(run.round_size, _REGIONS_PER_TASK, floor, frontier.full)
             tasks += [RegionsTask(part.number, floor, regions) for regions in shares]
-        shared = RegionsRound(first, int(min(run.work_left / 2, _MOST_PROGRAMME_WORK)))
+        most_work = max(_LEAST_PROGRAMME_WORK, _PROGRAMME_GROWTH * run.work)
+        shared = RegionsRound(self._first, int(min(most_work, run.work_left, _MOST_PROGRAMME_WORK)))
         replies = run.runner.run_some(SEARCH_REGIONS, tasks, shared, self._progress())
+        stalled = False
         for task, searched in zip_longest(tasks, replies):
             part = self._parts[task.part]
             if searched:
                 run.take(searched.found, part.best)
                 part.work += searched.found.work
+                stalled |= searched.stalled
+                self._stalled_work += searched.stalled * searched.found.work
             part.frontier.add(searched.left if searched else task.regions, part.best.floor)
-        return None not in replies or run.runner.stopping()
+        self._first &= stalled
+        if stalled:
+            run.find_mini_bucket_bound()
+        too_slow = stalled and shared.most_work < most_work
+        return run.runner.stopping() or not (None in replies or too_slow)
 
     def _eliminate(self, part: _PartProof, at_once: bool) -> None:
         run = self._run

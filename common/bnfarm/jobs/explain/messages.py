@@ -82,6 +82,8 @@ class RegionsTask(NamedTuple):
 class Searched(NamedTuple):
     found: Found
     left: list[Region]
+    stalled: bool = False
+    """Whether the first programme took more work than the round allows."""
 
 
 class Order(NamedTuple):
@@ -100,8 +102,8 @@ class NeighbourhoodsTask(NamedTuple):
 
 class Elite(NamedTuple):
     genes: Genes
-    """Best first."""
-    best: float
+    """Best first. With no rows, a task finds its own start."""
+    best: float | None
     floor: float
 
 

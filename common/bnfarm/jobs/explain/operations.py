@@ -103,7 +103,7 @@ class _Tasks:
         return log_p_evidence(self._query, memory)
 
     def mini_bucket_bound(self, *_: None) -> float:
-        return mini_bucket_bound(self._model.factors, set(self._query.over), self._spec.memory)
+        return mini_bucket_bound(self._model.factors, self._query.over, self._spec.memory)
 
     def enumerate(self, ranks: tuple[int, int], floor: float) -> Found:
         best = self._k_best(floor)
@@ -138,6 +138,8 @@ class _Tasks:
 
     def improve(self, task: NeighbourhoodsTask, elite: Elite) -> Found:
         """Each neighbourhood is of the best explanation that the task knows by then."""
+        from bnfarm.inference.explanations.starts import first_configuration  # Loads HiGHS.
+
         model, over, best = self._model, list(self._query.over), self._k_best(elite.floor)
         if task.part is not None:
             parts = self.parts()
@@ -145,10 +147,17 @@ class _Tasks:
             best = parts.k_best(task.part, elite.floor)
         neighbourhoods = Neighbourhoods(model, over, self._spec.memory)
         rng, good, work = np.random.default_rng([self._spec.seed, task.seed]), elite.genes, 0
-        with self._memory.borrowed(8 * neighbourhoods.cells):
-            while work < _MOST_TASK_WORK and not should_stop():
-                work += neighbourhoods.improve(good, best, rng)
-                if (top := best.top) is not None and top > elite.best:
+        with self._memory.borrowed(8 * neighbourhoods.most_cells):
+            # Even a job that is stopping gets some answer.
+            while work < _MOST_TASK_WORK and not (should_stop() and (len(elite.genes) or best)):
+                if not len(good):
+                    # A part's own programme has been tried already.
+                    by_programme = task.part is None and not work
+                    rows, spent = first_configuration(model, self._spec.memory, rng, by_programme)
+                    good, work = rows[:, over], work + spent + _LEAST_TRIAL
+                if len(good):
+                    work += neighbourhoods.improve(good, best, rng)
+                if (top := best.top) is not None and (elite.best is None or top > elite.best):
                     good = np.vstack([best.rows()[0][:1], elite.genes])
         return Found(*best.rows(), work)
 

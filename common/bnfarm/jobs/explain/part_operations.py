@@ -7,9 +7,14 @@ import numpy as np
 
 from bnfarm.inference.elimination import Elimination, choose_order, eliminate
 from bnfarm.inference.explanations.frontier import Region
-from bnfarm.inference.explanations.linear_program import BYTES_PER_ENTRY, matrix_entries
-from bnfarm.inference.explanations.linear_search import LinearSearch, Node
-from bnfarm.inference.explanations.program import CELLS_PER_MEGABYTE
+from bnfarm.inference.explanations.linear_program import BYTES_PER_ENTRY, fits, matrix_entries
+from bnfarm.inference.explanations.linear_search import (
+    QUICK_CORE_CLIQUE,
+    TIGHT_CORE_CLIQUE,
+    LinearSearch,
+    Node,
+)
+from bnfarm.inference.explanations.program import CELLS_PER_MEGABYTE, too_large
 from bnfarm.inference.explanations.reduction import (
     TIE_BREAK,
     independent_parts,
@@ -38,13 +43,8 @@ from bnfarm.stopping import should_stop
 # The first task ends soon, so that others can share what it leaves. Later ones are long beside the
 # tenth of a second that it takes to set a programme up.
 _FIRST_TASK_WORK, _TASK_WORK = 3 * 10**8, 7 * 10**8
-# Cliques up to these sizes are maximised out. Small ones give the quickest programme, which is
-# often exact. If it is not, large ones give tighter bounds and fewer nodes.
-_FIRST_CORE_CLIQUE, _CORE_CLIQUE = 64, 256
 # Solving a programme takes about as long as eliminating so many cells for each of its entries.
 _CELLS_PER_ENTRY = 300
-# A search that has no explanation yet goes on for so much work after it is told to stop.
-_GRACE_WORK = 5 * 10**8
 # An elimination of more would outlast the time that a task may take.
 _MOST_ELIMINATED_CELLS = 2**33
 
@@ -70,7 +70,7 @@ class PartTasks:
         states = model.states[model.first_states[:-1]]
         return Reduction(states, model.factors.log_scale, TIE_BREAK * len(self._over), parts)
 
-    def search(self, task: RegionsTask, shared: RegionsRound) -> Searched | None:
+    def search(self, task: RegionsTask, shared: RegionsRound) -> Searched:
         """The regions share one model, which has the states that any of them allows."""
         part, best = self.parts[task.part], self.k_best(task.part, task.floor)
         nodes = [(-region.priority, region.allowed(len(part.states))) for region in task.regions]
@@ -87,14 +87,13 @@ class PartTasks:
         work = self._eliminate_if_narrow(model, over, best)
         if work is not None:
             return Searched(Found(*best.rows(), work), [])
-        if (work := self._branch(model, over, best, stack, shared)) is None:
-            return None
+        work, stalled = self._branch(model, over, best, stack, shared)
         left = []
         for bound, allowed in stack:
             mask = np.zeros_like(possible)
             mask[possible] = allowed
             left.append(Region.of(bound, mask))
-        return Searched(Found(*best.rows(), work), left)
+        return Searched(Found(*best.rows(), work), left, stalled)
 
     def _eliminate_if_narrow(self, model: Simplified, over: list[int], best: KBest) -> int | None:
         """Returns the work, unless a linear programme promises to be quicker."""
@@ -113,29 +112,25 @@ class PartTasks:
         best: KBest,
         stack: list[Node],
         shared: RegionsRound,
-    ) -> int | None:
-        """Returns the work, unless the programme is past the limits of memory or of work."""
+    ) -> tuple[int, bool]:
+        """Returns the work, and whether it did not suffice for one programme."""
         # The programme can tell regions apart only by the variables that it has.
         differing = model.owners[~np.logical_and.reduce([allowed for _, allowed in stack])]
-        clique = _FIRST_CORE_CLIQUE if shared.first else _CORE_CLIQUE
+        clique = QUICK_CORE_CLIQUE if shared.first else TIGHT_CORE_CLIQUE
         core, memory = maximised_out(model, clique, differing.tolist()), self._spec.memory
         if not len(core.factors.offsets):
             # Every clique is small, so there is nothing to branch on.
             stack.clear()
             order = eliminate(model.factors.scopes, model.factors.arities, soft_limit=clique)
-            return solve(model, over, order, best, memory).work
-        if (size := BYTES_PER_ENTRY * matrix_entries(core.factors)) > memory * 2**20:
-            return None
-        with self._allowance.borrowed(size):
+            return solve(model, over, order, best, memory).work, False
+        if not fits(core.factors, memory):
+            raise too_large("a linear programme", memory)
+        with self._allowance.borrowed(BYTES_PER_ENTRY * matrix_entries(core.factors)):
             search = LinearSearch(model, core, over, best, memory, branching=not shared.first)
             budget = search.work + (_FIRST_TASK_WORK if shared.first else _TASK_WORK)
-
-            def stop() -> bool:
-                answered = not shared.first or len(best) > 0 or search.work > _GRACE_WORK
-                return (answered and should_stop()) or search.work > budget + shared.most_work
-
-            search.search(stack, budget, stop)
-        return search.work if search.expanded or should_stop() else None
+            limit = budget + shared.most_work
+            search.search(stack, budget, lambda: search.work > limit or should_stop())
+        return search.work, search.work > limit and not search.expanded
 
     def order(self, number: int, _: None) -> Order | None:
         factors = self.parts[number].factors

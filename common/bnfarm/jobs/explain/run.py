@@ -9,6 +9,7 @@ from bnfarm.jobs.explain.messages import (
     EVOLVE,
     IMPROVE,
     LOG_P_EVIDENCE,
+    MINI_BUCKET_BOUND,
     Elite,
     Found,
     NeighbourhoodsTask,
@@ -47,6 +48,7 @@ class ExplainRun:
         self.log_p_evidence: float | None = None
         self.evaluations = self.work = self.improving_work = 0
         self._tasks = self._evidence_memory = 0
+        self._bounded = False
         self._most_work = AUTO_WORK if spec.search == "auto" and spec.time is None else math.inf
 
     @property
@@ -79,6 +81,13 @@ class ExplainRun:
             if self.log_p_evidence == -math.inf:
                 raise self.query.evidence.impossible(self.query.network)
 
+    def find_mini_bucket_bound(self) -> None:
+        """Once. It is loose, but to be had for any model within a second."""
+        if not self._bounded and (self.bound == math.inf or not self.over):
+            self._bounded = True
+            if (bound := self.runner.run_one(MINI_BUCKET_BOUND, None, None)) is not None:
+                self.bound = min(self.bound, bound)
+
     def take(self, found: Found, best: KBest) -> None:
         best.offer(found.genes, found.values)
         self.work += found.work
@@ -94,10 +103,7 @@ class ExplainRun:
 
     def improve(self, best: KBest, part: int | None, progress: Progress) -> bool:
         """One round of neighbourhoods of the best so far. Returns whether they could be solved."""
-        genes, values = best.rows()
-        if not len(values):
-            return False
-        elite = Elite(genes[:_ELITE], float(values[0]), best.floor)
+        elite = Elite(best.rows()[0][:_ELITE], best.top, best.floor)
         seeds = range(self._tasks, self._tasks + self.round_size)
         tasks = [NeighbourhoodsTask(part, seed) for seed in seeds]
         replies = list(filter(None, self.runner.run_some(IMPROVE, tasks, elite, progress)))

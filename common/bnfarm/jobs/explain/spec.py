@@ -26,10 +26,12 @@ Radius = Annotated[
 
 _WITH_BLANKETS = OnlyWith("the search blanket-ga", lambda spec: spec.search == "blanket-ga")
 _WITH_POPULATION = OnlyWith(
-    f"the searches auto, {listing(SEARCHES)}",
-    lambda spec: spec.search not in ("exact", "exhaustive"),
+    f"the searches {listing(SEARCHES)}", lambda spec: spec.search in SEARCHES
 )
-_WITH_BUDGET = OnlyWith("any search but exact", lambda spec: spec.search != "exact")
+_WITH_BUDGET = OnlyWith(
+    f"the searches {listing([*SEARCHES, 'exhaustive'])}",
+    lambda spec: spec.search not in ("auto", "exact"),
+)
 
 
 class ExplainSpec(JobSpec):

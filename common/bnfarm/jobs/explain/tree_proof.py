@@ -37,7 +37,7 @@ class TreeProof:
     def start(self) -> None:
         for soft_limit in (_FIRST_SOFT_LIMIT, 0):
             shape = TreeShape(soft_limit, False, self._run.spec.memory)
-            if not self.started and shape not in self._tried:
+            if not (self.started or shape in self._tried or self._run.over):
                 self._try([shape])
 
     def step(self) -> None:
