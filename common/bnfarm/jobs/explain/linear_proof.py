@@ -79,7 +79,9 @@ class LinearProof:
             solvable = solvable or not self._open_parts()
             while self._heuristic_due and not run.over and self._improve(self._open_parts()):
                 pass
-        self._improve([part for part in self._open_parts() if not part.best])
+        if unanswered := [part for part in self._open_parts() if not part.best]:
+            self._improve(unanswered)
+            run.find_mini_bucket_bound()
         self._hand_over()
         return solvable
 

@@ -83,7 +83,7 @@ class ExplainRun:
 
     def find_mini_bucket_bound(self) -> None:
         """Once. It is loose, but to be had for any model within a second."""
-        if not self._bounded and (self.bound == math.inf or not self.over):
+        if not (self._bounded or self.proved):
             self._bounded = True
             if (bound := self.runner.run_one(MINI_BUCKET_BOUND, None, None)) is not None:
                 self.bound = min(self.bound, bound)
