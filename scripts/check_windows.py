@@ -114,6 +114,7 @@ def check_timeout(cluster: Cluster, python: Path) -> None:
         done = cluster.command("study", "study.toml", "--farm", cluster.address)
         if "did not return within 1 s" not in done.stderr:
             sys.exit(f"FAILED: a task that overran was not ended. {done.stderr}")
+        fixed_result(cluster, "explain", str(ASIA), "--farm", cluster.address)
 
 
 def main() -> None:
