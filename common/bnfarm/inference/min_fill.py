@@ -11,7 +11,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from bnfarm.arrays import Array, Floats, Ints
-from bnfarm.kernel import inner_kernel, kernel
+from bnfarm.kernel import borrowing_kernel, kernel
 
 # Sums are integers, so that ties are the same on every machine.
 VERTEX = np.dtype(
@@ -91,7 +91,7 @@ def _eliminate(
     return ends[: steps + 1], cliques[:end], sizes[:steps]
 
 
-@inner_kernel
+@borrowing_kernel
 def _cheapest(vertices: Array, groups: Array) -> int:
     """The variable of least fill, then of the smallest clique; or -1 if none is left."""
     best = 0
@@ -113,7 +113,7 @@ def _cheapest(vertices: Array, groups: Array) -> int:
     return groups[best].cheapest  # type: ignore[no-any-return]
 
 
-@inner_kernel
+@borrowing_kernel
 def _connect(
     edges: Array, vertices: Array, groups: Array, members: Ints, start: int, stop: int
 ) -> None:
@@ -141,7 +141,7 @@ def _connect(
                 one, other = other, one
 
 
-@inner_kernel
+@borrowing_kernel
 def _detach(edges: Array, vertices: Array, groups: Array, variable: int, neighbour: int) -> None:
     """Take an edge from a variable whose neighbours are all joined to each other."""
     gone, vertex = vertices[variable], vertices[neighbour]

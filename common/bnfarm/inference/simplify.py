@@ -14,7 +14,7 @@ import numpy as np
 
 from bnfarm.arrays import Bools, Floats, Genes, Ints
 from bnfarm.inference.factors import Factors, Scopes
-from bnfarm.kernel import inner_kernel, kernel
+from bnfarm.kernel import borrowing, borrowing_kernel, kernel
 from bnfarm.model.domain import Domain
 from bnfarm.model.evidence import Evidence
 from bnfarm.model.graph import ancestors
@@ -155,7 +155,7 @@ def possible_states(
     return whole, possible
 
 
-@inner_kernel
+@borrowing_kernel
 def _list_cells(
     factors: Factors, factor: int, first_states: Ints, possible: Bools, cells: Ints
 ) -> int:
@@ -175,6 +175,7 @@ def _list_cells(
     return count
 
 
+@borrowing
 @kernel
 def _propagate_zeros(
     factors: Factors,
@@ -216,7 +217,7 @@ def _propagate_zeros(
         sweep += 1
 
 
-@inner_kernel
+@borrowing_kernel
 def _all_zero(
     values: Floats, zero: float, cells: Ints, start: int, stop: int, period: int, run: int
 ) -> bool:
@@ -227,6 +228,7 @@ def _all_zero(
     return True
 
 
+@borrowing
 @kernel
 def _gather(
     factors: Factors,
@@ -270,7 +272,7 @@ def _gather(
     return kept, size, constant
 
 
-@inner_kernel
+@borrowing_kernel
 def _varies(values: Floats, cells: Ints, count: int, period: int, run: int) -> bool:
     """Whether the values depend on the axis whose states each have `run` cells in a `period`."""
     for first in range(0, count, period):

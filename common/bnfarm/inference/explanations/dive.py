@@ -7,7 +7,7 @@ import numpy as np
 from bnfarm.arrays import Array, Floats, Genes
 from bnfarm.inference.explanations.program import Code
 from bnfarm.inference.explanations.steps import Memory, run_step
-from bnfarm.kernel import borrowing_kernel, kernel
+from bnfarm.kernel import borrowing, borrowing_kernel, inlined_kernel, kernel
 
 LEVEL = np.dtype(
     [
@@ -47,6 +47,7 @@ class Dive(NamedTuple):
     """The best that is left on the new path."""
 
 
+@borrowing
 @kernel
 def dive(
     code: Code,
@@ -94,7 +95,7 @@ def dive(
     return Dive(start, depth, found, bounded, work, above, below, onward)
 
 
-@borrowing_kernel
+@inlined_kernel
 def _expand(code: Code, levels: Array, depth: int, path: Genes, memory: Memory) -> int:
     """Bound the children of the node that `path` leads to. Returns the work."""
     for step in range(levels[depth].first_step, levels[depth].end_step):

@@ -9,7 +9,7 @@ from bnfarm.arrays import Floats, Genes, Ints
 from bnfarm.inference.explanations.odometer import Odometer, advance
 from bnfarm.inference.explanations.program import Code, Program
 from bnfarm.inference.factors import Factors
-from bnfarm.kernel import borrowing_kernel, kernel
+from bnfarm.kernel import borrowing, borrowing_kernel, kernel
 from bnfarm.stopping import StoppedError, should_stop
 
 # The last axes of a step form a block of at most so many cells. Where each lies in each operand is
@@ -68,6 +68,7 @@ def _take_logs(values: Floats) -> None:
         values[cell] = math.log(values[cell])
 
 
+@borrowing
 @kernel
 def run_steps(code: Code, first: int, end: int, genes: Genes, memory: Memory) -> None:
     for number in range(first, end):
