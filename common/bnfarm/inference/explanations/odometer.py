@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from bnfarm.arrays import Ints
 from bnfarm.inference.explanations.program import Code
-from bnfarm.kernel import borrowing_kernel
+from bnfarm.kernel import inlined_kernel
 
 
 class Odometer(NamedTuple):
@@ -14,7 +14,7 @@ class Odometer(NamedTuple):
     """The present cell of each operand, in the flat array."""
 
 
-@borrowing_kernel
+@inlined_kernel
 def advance(odometer: Odometer, code: Code, step: Any, axes: int) -> None:
     """Turn the first `axes` axes on by one, the last fastest. A full turn leaves them all at 0."""
     for axis in range(axes - 1, -1, -1):

@@ -9,7 +9,7 @@ from bnfarm.arrays import Floats, Genes, Ints
 from bnfarm.inference.explanations.odometer import Odometer, advance
 from bnfarm.inference.explanations.program import Code, Program
 from bnfarm.inference.factors import Factors
-from bnfarm.kernel import borrowing, borrowing_kernel, kernel
+from bnfarm.kernel import borrowing, borrowing_kernel, inlined_kernel, kernel
 from bnfarm.stopping import StoppedError, should_stop
 
 # The last axes of a step form a block of at most so many cells. Where each lies in each operand is
@@ -108,7 +108,7 @@ def run_step(code: Code, number: int, genes: Genes, memory: Memory) -> None:
         advance(memory.odometer, code, step, outer_axes)
 
 
-@borrowing_kernel
+@inlined_kernel
 def _locate_operands(code: Code, step: Any, outer_axes: int, genes: Genes, memory: Memory) -> None:
     """Find each operand's first cell, and list the offsets of a block."""
     offsets = memory.block_offsets
@@ -126,7 +126,7 @@ def _locate_operands(code: Code, step: Any, outer_axes: int, genes: Genes, memor
             listed *= size
 
 
-@borrowing_kernel
+@inlined_kernel
 def _multiply_block(code: Code, step: Any, block: int, memory: Memory) -> None:
     """Leave the product of the operands in `terms`."""
     terms, offsets = memory.terms, memory.block_offsets
