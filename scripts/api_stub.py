@@ -75,7 +75,7 @@ class _Stub:
 
 def stub_text() -> str:
     stub = _Stub()
-    functions = "".join(map(stub.public_name, bnfarm.__all__))
+    functions = "".join(map(stub.public_name, sorted(bnfarm._HOMES)))
     modules = [f"from bnfarm import {name} as {name}" for name in bnfarm._PUBLIC_MODULES]
     text = "\n".join([_HEADER, *sorted(stub.imports), *modules, "__version__: str", functions])
     for tidy in (["check", "--select=I", "--fix"], ["format"]):

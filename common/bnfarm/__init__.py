@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import Any
 
 _NAMES_BY_MODULE = {
+    "api.classifier": "Classifier",
     "api.evaluators": "ExplanationProblem OrderingProblem",
     "api.explanations": "explain study",
     "api.learning": "fit learn score",
@@ -41,7 +42,8 @@ _NAMES_BY_MODULE = {
 _HOMES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}
 _PUBLIC_MODULES = ("interop", "plots")
 
-__all__ = sorted(_HOMES)
+# It needs scikit-learn, which `import *` and `help` must not.
+__all__ = sorted(_HOMES.keys() - {"Classifier"})
 
 
 def __getattr__(name: str) -> Any:

@@ -6,6 +6,7 @@ from typing import Any, Literal, overload
 
 from bnfarm import interop as interop
 from bnfarm import plots as plots
+from bnfarm.api.classifier import Classifier as Classifier
 from bnfarm.api.evaluators import ExplanationProblem as ExplanationProblem
 from bnfarm.api.evaluators import OrderingProblem as OrderingProblem
 from bnfarm.api.networks import compare as compare
@@ -182,8 +183,8 @@ def fit(
             of: 'keep', 'drop', 'state'.
         case: Merge the states that differ only in letter case, or keep them apart. One of:
             'merge', 'keep'.
-        bins: How to bin numbers: a count (default 4), edges such as Age=18,65, or none. Without
-            a column, the rule is for all that have many values.
+        bins: How to bin numbers: a count (default 4; more to predict a target), edges such as
+            Age=18,65, or none. Without a column, the rule is for all that have many values.
         separator: What stands between cells. By default comma, semicolon, tab, | or space,
             whichever fits.
         decimal: The decimal mark, where the numbers leave it open. One of: '.', ','.
@@ -220,6 +221,8 @@ def learn(
     *,
     reference: Any = None,
     progress: Callable[[Progress], None] | None = None,
+    target: str | None = None,
+    folds: int | None = None,
     search: str | Callable[..., Any] = "auto",
     ordering: Sequence[str] | str | None = None,
     score: str = "bic",
@@ -263,6 +266,8 @@ def learn(
     With a `reference` graph, the result has a `comparison` with it.
 
     Args:
+        target: Learn a network that predicts this variable well, and show what matters to it.
+        folds: Also cross-validate: learn K more times, and predict the rows left out.
         search: How to search. auto is memetic; exact proves the best graph. One of: 'auto',
             'memetic', 'ga', 'eda', 'exhaustive', 'exact'.
         ordering: Search nothing: run K2 on this ordering of all the variables.
@@ -293,8 +298,8 @@ def learn(
             of: 'keep', 'drop', 'state'.
         case: Merge the states that differ only in letter case, or keep them apart. One of:
             'merge', 'keep'.
-        bins: How to bin numbers: a count (default 4), edges such as Age=18,65, or none. Without
-            a column, the rule is for all that have many values.
+        bins: How to bin numbers: a count (default 4; more to predict a target), edges such as
+            Age=18,65, or none. Without a column, the rule is for all that have many values.
         separator: What stands between cells. By default comma, semicolon, tab, | or space,
             whichever fits.
         decimal: The decimal mark, where the numbers leave it open. One of: '.', ','.
@@ -316,6 +321,8 @@ def learn(
     *,
     reference: Any = None,
     progress: Callable[[Progress], None] | None = None,
+    target: str | None = None,
+    folds: int | None = None,
     search: str | Callable[..., Any] = "auto",
     ordering: Sequence[str] | str | None = None,
     score: str = "bic",
@@ -360,6 +367,8 @@ def learn(
     *,
     reference: Any = None,
     progress: Callable[[Progress], None] | None = None,
+    target: str | None = None,
+    folds: int | None = None,
     search: str | Callable[..., Any] = "auto",
     ordering: Sequence[str] | str | None = None,
     score: str = "bic",
@@ -427,8 +436,8 @@ def predict(
             of: 'keep', 'drop', 'state'.
         case: Merge the states that differ only in letter case, or keep them apart. One of:
             'merge', 'keep'.
-        bins: How to bin numbers: a count (default 4), edges such as Age=18,65, or none. Without
-            a column, the rule is for all that have many values.
+        bins: How to bin numbers: a count (default 4; more to predict a target), edges such as
+            Age=18,65, or none. Without a column, the rule is for all that have many values.
         separator: What stands between cells. By default comma, semicolon, tab, | or space,
             whichever fits.
         decimal: The decimal mark, where the numbers leave it open. One of: '.', ','.
@@ -484,8 +493,8 @@ def read_data(
             of: 'keep', 'drop', 'state'.
         case: Merge the states that differ only in letter case, or keep them apart. One of:
             'merge', 'keep'.
-        bins: How to bin numbers: a count (default 4), edges such as Age=18,65, or none. Without
-            a column, the rule is for all that have many values.
+        bins: How to bin numbers: a count (default 4; more to predict a target), edges such as
+            Age=18,65, or none. Without a column, the rule is for all that have many values.
         separator: What stands between cells. By default comma, semicolon, tab, | or space,
             whichever fits.
         decimal: The decimal mark, where the numbers leave it open. One of: '.', ','.
@@ -534,8 +543,8 @@ def score(
             of: 'keep', 'drop', 'state'.
         case: Merge the states that differ only in letter case, or keep them apart. One of:
             'merge', 'keep'.
-        bins: How to bin numbers: a count (default 4), edges such as Age=18,65, or none. Without
-            a column, the rule is for all that have many values.
+        bins: How to bin numbers: a count (default 4; more to predict a target), edges such as
+            Age=18,65, or none. Without a column, the rule is for all that have many values.
         separator: What stands between cells. By default comma, semicolon, tab, | or space,
             whichever fits.
         decimal: The decimal mark, where the numbers leave it open. One of: '.', ','.
@@ -624,8 +633,8 @@ def validate(
             of: 'keep', 'drop', 'state'.
         case: Merge the states that differ only in letter case, or keep them apart. One of:
             'merge', 'keep'.
-        bins: How to bin numbers: a count (default 4), edges such as Age=18,65, or none. Without
-            a column, the rule is for all that have many values.
+        bins: How to bin numbers: a count (default 4; more to predict a target), edges such as
+            Age=18,65, or none. Without a column, the rule is for all that have many values.
         separator: What stands between cells. By default comma, semicolon, tab, | or space,
             whichever fits.
         decimal: The decimal mark, where the numbers leave it open. One of: '.', ','.

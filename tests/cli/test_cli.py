@@ -69,7 +69,7 @@ def test_a_repeated_list_of_names_is_one_list(run):
         (["learn", "cases.csv", "--reference", ASIA], "SHD"),
         (["learn", "cases.csv", "--search", "exhaustive", "--drop", "xray,asia"], "720 evaluat"),
         (["learn", "cases.csv", "--bootstrap", 3], "over 3 resamples"),
-        (["score", ASIA, "cases.csv"], "Score -"),
+        (["score", ASIA, "cases.csv"], "BIC score -"),
     ],
 )
 def test_results_are_readable(run, words, shown):

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bnfarm.errors import InputError
+from bnfarm.arrays import Floats
+from bnfarm.errors import InputError, listing, warn
 from bnfarm.formats import graphs, networks
 from bnfarm.formats.graphs import dot, model_string
 from bnfarm.jobs.base import Inputs
@@ -124,16 +125,26 @@ def learn_job(
 ) -> Job:
     """The reference is checked now, so that a long search is not in vain."""
     from bnfarm.formats.tables import TableOptions
+    from bnfarm.formats.tables.reading import read_training_data
+    from bnfarm.jobs.learn.spec import LearnSpec
 
     if detach and reference is not None:
         raise InputError("a detached job takes no reference", "Compare its network when it ends.")
     reading = TableOptions.take(options)
-    spec = SPECS["learn"](**options)
+    spec = LearnSpec(**options)
     spec.warn_of_unused()
-    dataset = as_dataset(data, reading)
+    if spec.target is not None and spec.shaping_options:
+        warn(
+            f"with {listing(spec.shaping_options)}, the graph is found as usual and not for "
+            f"predicting {spec.target}, which may then be predicted less well"
+        )
+    if isinstance(data, Dataset):
+        dataset, numbers = as_dataset(data, reading), dict[str, Floats]()
+    else:
+        dataset, numbers = read_training_data(data, reading, spec.classified, bool(spec.folds))
     if reference is not None:
         check_comparable(dataset, reference)
-    return Job(spec, Inputs(data=dataset))
+    return Job(spec, Inputs(data=dataset, numbers=numbers))
 
 
 def with_comparison(result: "LearnResult", reference: GraphLike | None) -> "LearnResult":

@@ -12,6 +12,11 @@ IGNORED = -2
 """In place of `MISSING`: no table that has this gap is needed."""
 
 
+def tables_holding(graph: Graph) -> Scopes:
+    """For each variable, its own table and then those of its children."""
+    return Scopes.of((v, *below) for v, below in enumerate(children(graph)))
+
+
 def ignore_irrelevant(
     graph: Graph, tables: Factors, codes: Codes, is_target: Bools, checked: Bools
 ) -> None:
@@ -20,9 +25,8 @@ def ignore_irrelevant(
     A barren gap has no target and no known cell below it, so its table sums to 1. A gap is cut off
     unless a chain of gaps that share tables joins it to a target or to a `checked` table.
     """
-    holders = Scopes.of((v, *below) for v, below in enumerate(children(graph)))
     order = np.array(topological_order(graph)[::-1], dtype=np.int64)
-    _ignore(tables, holders, order, codes, is_target, checked)
+    _ignore(tables, tables_holding(graph), order, codes, is_target, checked)
 
 
 @kernel

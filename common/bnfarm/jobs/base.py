@@ -4,13 +4,14 @@ An option is declared once, as a field of a spec. The CLI makes its flags and he
 the Python API takes them as keywords, and the farm sends and stores them as JSON.
 """
 
-from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, NamedTuple
 
 from pydantic import BaseModel, Field, PlainSerializer, PlainValidator
 
+from bnfarm.arrays import Floats
 from bnfarm.errors import InputError
 from bnfarm.formats.files import check_destination
 from bnfarm.jobs.kinds import part_of_each_kind
@@ -33,6 +34,8 @@ class Inputs:
 
     networks: tuple[Model, ...] = ()
     data: Dataset | None = None
+    numbers: Mapping[str, Floats] = field(default_factory=dict)
+    """The values of the binned columns that a part of the rows should bin for itself."""
 
     @property
     def network(self) -> Model:

@@ -46,11 +46,12 @@ class Job:
             "networks": [model_to_json(network) for network in self.inputs.networks],
             "data": data and [data.names, data.labels, [asdict(note) for note in data.notes]],
         }
+        numbers = {f"numbers {name}": values for name, values in self.inputs.numbers.items()}
         text = np.frombuffer(json.dumps(header).encode(), dtype=np.uint8)
         if data is None:
             return pack(header=text)
         narrowest = np.int8 if data.arities.max() <= np.iinfo(np.int8).max else np.int16
-        return pack(header=text, codes=data.codes.astype(narrowest))
+        return pack(header=text, codes=data.codes.astype(narrowest), **numbers)
 
     @staticmethod
     def from_bytes(packed: bytes) -> "Job":
@@ -64,7 +65,12 @@ class Job:
             raise
         except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
             raise InputError(f"the job cannot be decoded ({error})", "Submit it again.") from None
-        return Job(spec, Inputs(networks, data))
+        numbers = {
+            key.removeprefix("numbers "): values
+            for key, values in arrays.items()
+            if key.startswith("numbers ")
+        }
+        return Job(spec, Inputs(networks, data, numbers))
 
 
 def _dataset(names: Any, labels: Any, notes: Any, *, codes: Any) -> Dataset:

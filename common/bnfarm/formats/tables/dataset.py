@@ -8,7 +8,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from bnfarm.arrays import Bools
+from bnfarm.arrays import Bools, Floats
 from bnfarm.errors import InputError, listing, suggestion, warn
 from bnfarm.formats.tables.cells import Column, Table
 from bnfarm.formats.tables.guard import unguarded
@@ -24,8 +24,15 @@ _NO_NAME = re.compile(r"|Unnamed: \d+(?:\.\d+)?|\.\.\.\d+")
 _EASY_TO_MISS = re.compile(r"[\s\u00ad\u200b\u2060\ufeff]|\.$")
 
 
-def build_dataset(table: Table, options: TableOptions, like: Domain | None) -> Dataset:
-    columns, interpreter = named_columns(table), Interpreter(table, options)
+def build_dataset(
+    table: Table,
+    options: TableOptions,
+    like: Domain | None = None,
+    target: str | None = None,
+    with_numbers: bool = False,
+) -> tuple[Dataset, dict[str, Floats]]:
+    """The cases, and if asked the numbers of each column whose edges were chosen from them."""
+    columns, interpreter = named_columns(table), Interpreter(table, options, target)
     if like is None:
         variables, notes = _found_variables(columns, interpreter)
     else:
@@ -37,13 +44,14 @@ def build_dataset(table: Table, options: TableOptions, like: Domain | None) -> D
     codes = np.empty((len(variables), table.rows), dtype=np.int16)
     for row, variable in zip(codes, variables, strict=True):
         variable.column.spread(variable.lookup.astype(np.int16), out=row)
-    return Dataset(
-        [variable.name for variable in variables],
-        [variable.states for variable in variables],
-        codes[:, complete_rows(variables)] if options.incomplete == "drop" else codes,
-        notes,
-        copy=False,
-    )
+    kept = complete_rows(variables) if options.incomplete == "drop" else slice(None)
+    names, labels = zip(*((variable.name, variable.states) for variable in variables), strict=True)
+    numbers = {
+        variable.name: variable.column.spread(variable.numbers)[kept]
+        for variable in variables
+        if with_numbers and variable.numbers is not None
+    }
+    return Dataset(names, labels, codes[:, kept], notes, copy=False), numbers
 
 
 def named_columns(table: Table) -> list[Column]:

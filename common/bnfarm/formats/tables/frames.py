@@ -11,6 +11,9 @@ from bnfarm.formats.tables.cells import Column, Table, check_size, encoded_colum
 
 
 def frame_table(frame: Any) -> Table:
+    if isinstance(frame, pa.Table):
+        check_size(*frame.shape)
+        return Table(list(map(_arrow_column, frame.column_names, frame.columns)))
     libraries = _libraries(frame)
     if not libraries & {"pandas", "polars"} or len(getattr(frame, "shape", ())) != 2:
         raise InputError(

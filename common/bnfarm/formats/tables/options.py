@@ -65,8 +65,9 @@ class TableOptions(Options):
     bins: Annotated[Several[str], BeforeValidator(_bin_rules), _BIN_RULES] = Field(
         default=(),
         title="[COLUMN=]RULE",
-        description=f"How to bin numbers: a count (default {DEFAULT_BINS}), edges such as "
-        "Age=18,65, or none. Without a column, the rule is for all that have many values.",
+        description=f"How to bin numbers: a count (default {DEFAULT_BINS}; more to predict a "
+        "target), edges such as Age=18,65, or none. Without a column, the rule is for all that "
+        "have many values.",
     )
     separator: Annotated[str | None, _WITH_TEXT] = Field(
         default=None,
@@ -107,6 +108,10 @@ class TableOptions(Options):
         for rule in rules:
             _binning(rule)
         return rules
+
+    @property
+    def has_general_binning(self) -> bool:
+        return "" in dict(map(_binning, self.bins))
 
     @property
     def binnings(self) -> dict[str, Binning]:

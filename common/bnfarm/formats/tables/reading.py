@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from bnfarm.arrays import Floats
 from bnfarm.errors import InputError
 from bnfarm.formats.files import plain_suffix, read_bytes
 from bnfarm.formats.tables import delimited, frames, workbook
@@ -29,7 +30,15 @@ def read_table(
     With `like`, the result has exactly its variables and states, in its order.
     """
     options = options or TableOptions()
-    return from_table(source, options, partial(build_dataset, options=options, like=like))
+    return from_table(source, options, partial(build_dataset, options=options, like=like))[0]
+
+
+def read_training_data(
+    source: Any, options: TableOptions, target: str | None, with_numbers: bool
+) -> tuple[Dataset, dict[str, Floats]]:
+    """As `build_dataset`, from a file or a DataFrame."""
+    build = partial(build_dataset, options=options, target=target, with_numbers=with_numbers)
+    return from_table(source, options, build)
 
 
 def from_table(

@@ -1,5 +1,6 @@
 """What a column becomes: states as typed, bins of numbers, or nothing."""
 
+import math
 import re
 import warnings
 from collections import defaultdict
@@ -40,6 +41,8 @@ class Variable:
     lookup: Array
     """The state of each of the column's texts, or `MISSING`."""
     edges: tuple[float, ...] = ()
+    numbers: Array | None = None
+    """The value of each text, if the edges were chosen from these values."""
 
     @property
     def gaps(self) -> Bools:
@@ -50,8 +53,9 @@ class Variable:
 class Interpreter:
     """Applies the user's options, and the default rules, to the columns of one table."""
 
-    def __init__(self, table: Table, options: TableOptions) -> None:
-        self.table, self.options = table, options
+    def __init__(self, table: Table, options: TableOptions, target: str | None = None) -> None:
+        """With a `target` to predict, the other columns get finer bins by default."""
+        self.table, self.options, self._target = table, options, target
         self.numbers = Numbers(table, options.decimal)
         self._binnings = options.binnings
         tokens = DEFAULT_MISSING if options.missing is None else options.missing
@@ -73,12 +77,17 @@ class Interpreter:
         own_rule = column.name in self._binnings
         chosen = own_rule or column.name in (self.options.columns or ())
         binning = self._binnings[column.name if own_rule else ""]
+        if not own_rule and not self.options.has_general_binning and self._is_predictor(column):
+            binning = predictor_bins(self.table.rows)
         measured = own_rule or _is_measurement(column, present)
         if not chosen and (reason := _no_variable(column, present, measured)):
             return ColumnNote(column.name, left_out=reason)
         if measured and binning is not None:
             return self._binned(column, present, binning)
         return self._as_typed(column, present)
+
+    def _is_predictor(self, column: Column) -> bool:
+        return self._target not in (None, column.name)
 
     def spellings(self, column: Column, present: Bools) -> dict[int, str]:
         """The state that each present text stands for."""
@@ -150,7 +159,8 @@ class Interpreter:
         if not edges:
             return self._as_typed(column, present)
         bins = np.where(present, np.searchsorted(edges, values, side="right"), MISSING)
-        return Variable(column.name, bin_labels(edges), column, bins, edges)
+        numbers = None if isinstance(binning, tuple) else values
+        return Variable(column.name, bin_labels(edges), column, bins, edges, numbers)
 
     def _stray(self, column: Column, strays: Bools) -> InputError:
         row = column.first_row(strays)
@@ -161,6 +171,11 @@ class Interpreter:
             f"Correct it, give --missing {text!r} (and each other mark of a missing cell), "
             "or leave the column out with --drop.",
         )
+
+
+def predictor_bins(rows: int) -> int:
+    """A classifier smooths across neighbouring bins, so it gains from many."""
+    return min(max(math.isqrt(rows), 16), 32)
 
 
 def _is_measurement(column: Column, present: Bools) -> bool:

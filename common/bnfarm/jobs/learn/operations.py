@@ -32,6 +32,7 @@ from bnfarm.jobs.learn.messages import (
     RankRange,
     Resampled,
 )
+from bnfarm.jobs.learn.prediction_operations import prediction_operations
 from bnfarm.jobs.learn.searches import GraphSearch, new_search
 from bnfarm.jobs.learn.spec import LearnSpec
 from bnfarm.jobs.loop import InlineExecutor, Runner
@@ -76,6 +77,7 @@ def operations(spec: LearnSpec, inputs: Inputs) -> Operations:
         | RESAMPLE.bind(tasks.resample)
         | FIT.bind(tasks.fit)
         | incomplete_operations(inputs.dataset, spec.seed)
+        | prediction_operations(spec, inputs)
     )
 
 

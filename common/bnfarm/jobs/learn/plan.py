@@ -5,8 +5,16 @@ from dataclasses import replace
 from bnfarm.jobs.base import Inputs
 from bnfarm.jobs.learn.incomplete import fit_with_gaps, learn_imputer
 from bnfarm.jobs.learn.messages import FIT, RESAMPLE, Imputer
+from bnfarm.jobs.learn.prediction import best_classifier, with_target, with_validation
 from bnfarm.jobs.learn.searches import Found, GraphSearch
-from bnfarm.jobs.learn.spec import ArcStrength, LearnResult, LearnSpec, columns_of, left_out_of
+from bnfarm.jobs.learn.spec import (
+    ArcStrength,
+    LearnResult,
+    LearnSpec,
+    Target,
+    columns_of,
+    left_out_of,
+)
 from bnfarm.jobs.loop import Progress, Runner
 from bnfarm.learning.averaging import averaged_graph, count_votes
 from bnfarm.model.dataset import Dataset
@@ -15,7 +23,20 @@ from bnfarm.model.network import Network
 
 
 def plan(spec: LearnSpec, inputs: Inputs, runner: Runner) -> LearnResult:
-    data = inputs.dataset
+    result = learned(spec, inputs.dataset, runner)
+    if spec.target is not None:
+        result = with_target(result, spec.target, runner)
+    if spec.folds is not None:
+        result = with_validation(result, spec, inputs.dataset, spec.folds, runner)
+    return result
+
+
+def learned(spec: LearnSpec, data: Dataset, runner: Runner) -> LearnResult:
+    if spec.classified is not None and (classifier := best_classifier(spec, data, runner)):
+        (graph, tables), score = classifier.fitted
+        target = Target(name=spec.classified, classifier=True, importance={})
+        found = Found(graph, topological_order(graph), classifier.trials, extras={"target": target})
+        return _result(spec, data, found, Network.from_graph(data, graph, tables), score)
     imputer = None if data.complete else learn_imputer(data, runner)
     found = (_bootstrap if spec.bootstrap else _search)(spec, data, runner, imputer)
     if imputer is None:
@@ -26,6 +47,12 @@ def plan(spec: LearnSpec, inputs: Inputs, runner: Runner) -> LearnResult:
         network, score = fit_with_gaps(
             data, found.graph, imputer, runner, spec.score, spec.ess, spec.prior
         )
+    return _result(spec, data, found, network, score)
+
+
+def _result(
+    spec: LearnSpec, data: Dataset, found: Found, network: Network, score: float
+) -> LearnResult:
     return LearnResult(
         network=network,
         variables=data.variables,

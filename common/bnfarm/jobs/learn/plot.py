@@ -1,4 +1,4 @@
-"""An exhaustive run's histogram, a bootstrap's strengths, or else a search's convergence."""
+"""The first that a result has of: a validation, a target, a histogram, strengths, a curve."""
 
 from collections.abc import Sequence
 
@@ -6,14 +6,19 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from bnfarm.jobs.charts import BLUE, ORANGE, convergence, short
-from bnfarm.jobs.learn.spec import ArcStrength, Histogram, LearnResult
+from bnfarm.jobs.learn.spec import ArcStrength, Histogram, LearnResult, Target
 from bnfarm.jobs.loop import Progress
+from bnfarm.jobs.validation_chart import plot_validation
 
 MOST_ARCS = 60
 
 
 def plot(figure: Figure, result: LearnResult, curve: Sequence[Progress]) -> None:
-    if result.histogram:
+    if result.validation and result.validation.targets:
+        plot_validation(figure, result.validation)
+    elif result.target:
+        _importance(figure, result.target)
+    elif result.histogram:
         _histogram(figure.subplots(), result.histogram, result.fitness)
     elif result.strengths:
         _strengths(figure, result.strengths)
@@ -23,6 +28,17 @@ def plot(figure: Figure, result: LearnResult, curve: Sequence[Progress]) -> None
 
 def _steps(phase: str) -> str:
     return "rounds" if phase == "filling gaps" else "evaluations"
+
+
+def _importance(figure: Figure, target: Target) -> None:
+    shown = list(target.importance.items())[:MOST_ARCS]
+    figure.set_figheight(1.5 + 0.2 * len(shown))
+    axes, places = figure.subplots(), range(len(shown))
+    axes.barh(places, [rise for _, rise in shown], color=BLUE)
+    axes.set_yticks(places, [short(name) for name, _ in shown], fontsize=8)
+    title = f"What matters to {short(target.name)}"
+    axes.set(title=title, xlabel="log loss added without it", ylim=(len(shown), -1))
+    axes.grid(visible=False, axis="y")
 
 
 def _histogram(axes: Axes, histogram: Histogram, best: float) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from bnfarm.errors import TooLargeError, listing
 from bnfarm.jobs.base import ResultFile
-from bnfarm.jobs.learn.spec import Column, LearnResult
+from bnfarm.jobs.learn.spec import Column, LearnResult, Target
 from bnfarm.model.named_graph import GraphLike
 from bnfarm.model.network import Network
 from bnfarm.results import Report, ReportTable, counted
@@ -35,6 +35,13 @@ def report(result: LearnResult) -> Report:
         yield from _all_orderings(result)
     if result.strengths is not None:
         yield from _strengths(result)
+    if result.target is not None:
+        yield from _target(result.target)
+    if result.validation is not None:
+        yield f"Cross-validated in {counted(result.folds or 0, 'fold')}:"
+        yield ""
+        yield from result.validation.report()
+        yield ""
     if result.comparison is not None:
         yield from result.comparison.report()
         yield ""
@@ -46,6 +53,17 @@ def report(result: LearnResult) -> Report:
     if result.too_wide:
         yield f"{counted(result.too_wide, 'evaluation')} sampled a graph too wide for LS."
     yield result.stats.effort(result.evaluations)
+
+
+def _target(target: Target) -> Report:
+    useful = [(name, round(rise, 4)) for name, rise in target.importance.items() if rise >= 5e-5]
+    if useful:
+        yield ReportTable([f"what matters to {target.name}", "log loss added without it"], useful)
+    else:
+        yield f"No variable by itself adds to the prediction of {target.name}."
+    yield ""
+    if target.classifier:
+        yield f"The arcs are chosen to predict {target.name}, and do not show causes."
 
 
 def _all_orderings(result: LearnResult) -> Report:

@@ -13,6 +13,7 @@ from bnfarm.learning.counts import varying
 from bnfarm.learning.fitness import FITNESSES
 from bnfarm.learning.fitness.plugin import OptionValue, UsersFitness
 from bnfarm.learning.scores import LEAST_ESS, MOST_ESS, SCORES
+from bnfarm.learning.validation import ValidateResult
 from bnfarm.model.comparison import Comparison
 from bnfarm.model.constraints import Constraints
 from bnfarm.model.dataset import Dataset
@@ -22,6 +23,12 @@ from bnfarm.options import NameOrPlugin, Names, OneOf, OnlyWith, Several
 from bnfarm.search.orderings import SEARCHES
 
 MAX_BOOTSTRAP = 10_000
+MAX_FOLDS = 1_000
+# Any of these makes it the user's own search, which a target then does not change.
+_SHAPING_OPTIONS = (
+    *("search", "ordering", "score", "fitness", "max_parents", "require", "forbid", "tier"),
+    *("bootstrap", "population", "evaluations"),
+)
 
 SEARCH = OneOf("search", ("auto", *SEARCHES, "exhaustive", "exact"), plugins.ORDERING_SEARCH)
 FITNESS = OneOf("fitness", ("score", *FITNESSES), plugins.FITNESS)
@@ -49,6 +56,19 @@ _WITH_GA = OnlyWith("the search ga", lambda spec: spec.runs_ga)
 class LearnSpec(JobSpec):
     kind: ClassVar[str] = "learn"
 
+    target: str | None = Field(
+        default=None,
+        title="Y",
+        description="Learn a network that predicts this variable well, and show what matters to "
+        "it.",
+    )
+    folds: int | None = Field(
+        default=None,
+        ge=2,
+        le=MAX_FOLDS,
+        title="K",
+        description="Also cross-validate: learn K more times, and predict the rows left out.",
+    )
     search: Annotated[NameOrPlugin, SEARCH] = Field(
         default="auto", description="How to search. auto is memetic; exact proves the best graph."
     )
@@ -106,6 +126,17 @@ class LearnSpec(JobSpec):
         return self.fitness == "score"
 
     @property
+    def shaping_options(self) -> list[str]:
+        """Those that say how the graph is to be found, and are not at their defaults."""
+        fields = type(self).model_fields
+        return [name for name in _SHAPING_OPTIONS if getattr(self, name) != fields[name].default]
+
+    @property
+    def classified(self) -> str | None:
+        """The target, if the job may choose the network that predicts it best."""
+        return None if self.shaping_options else self.target
+
+    @property
     def evolves(self) -> bool:
         """Whether a population of orderings is bred."""
         return self.ordering is None and self.search not in ("exhaustive", "exact")
@@ -132,6 +163,7 @@ class LearnSpec(JobSpec):
         data = inputs.dataset
         limits.check_width(data)
         self._check_combination()
+        self._check_prediction(inputs)
         if self.fitness not in FITNESS.names and (FITNESS.plugin, self.fitness) in plugins.loaded():
             UsersFitness(self.fitness, self.fitness_option)
         data.indices(self.observe)
@@ -154,6 +186,24 @@ class LearnSpec(JobSpec):
             raise InputError(
                 f"{user} goes by the score, not by {self.fitness}", "Drop the fitness."
             )
+
+    def _check_prediction(self, inputs: Inputs) -> None:
+        data = inputs.dataset
+        if self.target is not None:
+            if reason := left_out_of(data).get(self.target):
+                remedy = "Name it in --columns, or give it a rule in --bins."
+                raise InputError(f"the target {self.target} was left out: {reason}", remedy)
+            if not varying(data)[data.index(self.target)]:
+                problem = f"the target {self.target} has only one class"
+                raise InputError(problem, "Give cases with different outcomes.")
+        if self.folds and self.folds > data.rows:
+            raise InputError(f"{data.rows} rows cannot make {self.folds} folds", "Ask for fewer.")
+        if self.folds and self.time:
+            problem = "each fold repeats the search, so that must not depend on the clock"
+            raise InputError(problem, "Give --evaluations in place of --time.")
+        data.indices(list(inputs.numbers))
+        if any(values.shape != (data.rows,) for values in inputs.numbers.values()):
+            raise InputError("a binned column must have one number for each row")
 
     def _check_required(self, data: Dataset, constraints: Constraints) -> None:
         for child, parents in enumerate(constraints.required):
@@ -226,6 +276,14 @@ class ArcStrength(BaseModel, frozen=True, defer_build=True):
     """The share of those in which the arc goes this way."""
 
 
+class Target(BaseModel, frozen=True, defer_build=True):
+    name: str
+    classifier: bool
+    """Whether the network is a classifier's, and not the one with the best score."""
+    importance: dict[str, float]
+    """How much the log loss rises when a variable is not observed. The largest come first."""
+
+
 class LearnResult(JobResult, frozen=True):
     kind: ClassVar[str] = "learn"
 
@@ -254,6 +312,11 @@ class LearnResult(JobResult, frozen=True):
     strengths: list[ArcStrength] | None = None
     """From a bootstrap: each pair that was ever joined, as in `arcs` or else its likelier way."""
     comparison: Comparison | None = None
+    target: Target | None = None
+    folds: int | None = None
+    """How many were done."""
+    validation: ValidateResult | None = None
+    """Of each row by the network that was learned without its fold."""
 
     @property
     def strength_of_arcs(self) -> dict[Arc, float]:

@@ -1,0 +1,87 @@
+"""The phases that a target and folds add to a plan, and what they ask of workers."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from bnfarm.arrays import Floats
+from bnfarm.inference.factors import Estimate
+from bnfarm.jobs.learn.spec import LearnResult, LearnSpec, Target
+from bnfarm.jobs.loop import Progress, Runner
+from bnfarm.jobs.operation import Operation
+from bnfarm.learning.folds import fold_numbers
+from bnfarm.learning.validation import Predicted, judged
+from bnfarm.model.dataset import MISSING, Dataset
+
+LOOSENESSES = (0.4, 1.0, 3.0, 9.0, 27.0)
+"""What the variances of a classifier's priors may be multiplied by."""
+TRIAL_FOLDS = 5
+# Once so many rows have been held out, more trials seldom change the choice.
+_ENOUGH_ROWS = 800
+
+
+class Trial(NamedTuple):
+    """Minus the log likelihood of the target in one fold."""
+
+    classifiers: list[float]
+    """One for each of `LOOSENESSES`."""
+    best_scoring: float
+
+
+class Scored(NamedTuple):
+    network: Estimate
+    score: float
+
+
+TRY = Operation("try classifiers", shared=None, request=int, reply=Trial)
+CLASSIFY = Operation("fit classifier", shared=None, request=float, reply=Scored)
+WEIGH = Operation("weigh variables", shared=None, request=Estimate, reply=Floats)
+FOLD = Operation("fold", shared=None, request=int, reply=Predicted)
+
+
+class Chosen(NamedTuple):
+    fitted: Scored
+    trials: int
+
+
+def target_of(spec: LearnSpec, data: Dataset) -> int | None:
+    return None if spec.target is None else data.index(spec.target)
+
+
+def best_classifier(spec: LearnSpec, data: Dataset, runner: Runner) -> Chosen | None:
+    """The one that predicts held-out rows best, unless the best-scoring network does better."""
+    rows = int(np.count_nonzero(data.codes[target_of(spec, data)] != MISSING))
+    folds = min(math.ceil(_ENOUGH_ROWS * TRIAL_FOLDS / rows), TRIAL_FOLDS, rows)
+    trials = runner.run_some(TRY, range(folds), None, Progress("trying classifiers", 0, folds))
+    losses = list(map(math.fsum, zip(*(trial.classifiers for trial in trials), strict=True)))
+    if math.fsum(trial.best_scoring for trial in trials) < min(losses):
+        return None
+    runner.report(Progress("fitting the classifier"))
+    fitted = runner.run_one(CLASSIFY, LOOSENESSES[losses.index(min(losses))], None)
+    return Chosen(fitted, len(trials) * (len(losses) + 1))
+
+
+def with_target(result: LearnResult, name: str, runner: Runner) -> LearnResult:
+    network = result.network
+    rises = runner.run_one(WEIGH, Estimate(network.graph, network.tables), None).tolist()
+    ranked = sorted(zip(network.names, rises, strict=True), key=lambda item: -item[1])
+    importance = {other: rise for other, rise in ranked if other != name}
+    target = Target(name=name, classifier=result.target is not None, importance=importance)
+    return result.model_copy(update={"target": target})
+
+
+def with_validation(
+    result: LearnResult, spec: LearnSpec, data: Dataset, folds: int, runner: Runner
+) -> LearnResult:
+    """If the job is stopped, it covers the rows of the folds that were done."""
+    parts = runner.run_some(FOLD, range(folds), None, Progress("cross-validating", 0, folds))
+    target = target_of(spec, data)
+    whole = Predicted(
+        np.concatenate([part.log_likelihoods for part in parts]),
+        list(map(np.concatenate, zip(*(part.posteriors for part in parts), strict=True))),
+    )
+    by_fold = np.argsort(fold_numbers(data, folds, spec.seed, target), kind="stable")
+    held_out = data.take(by_fold[: len(whole.log_likelihoods)])
+    validation = judged(held_out, [] if target is None else [target], whole)
+    return result.model_copy(update={"folds": len(parts), "validation": validation})
