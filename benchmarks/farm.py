@@ -1,6 +1,6 @@
-"""What a farm gains and costs: `python -m benchmarks.farm [PART...]`.
+"""What a farm costs: `python -m benchmarks.farm [PART...]`.
 
-The parts are speedup, overhead, crowd, bulk and memory. All processes run on this machine.
+The parts are overhead, crowd, bulk and memory. All processes run on this machine.
 """
 
 import asyncio
@@ -27,11 +27,12 @@ from bnfarm.jobs.job import SPECS, Job
 from bnfarm.jobs.loop import InlineExecutor, run_job
 from bnfarm.model.dataset import Dataset
 from tests.farm_support import Cluster, family, fixed_part, in_process
+from tests.server.faults import STREAMING
 
 
 @contextmanager
-def farm_of(workers: int) -> Iterator[tuple[Cluster, list[Any]]]:
-    with tempfile.TemporaryDirectory() as folder, Cluster(Path(folder)) as cluster:
+def farm_of(workers: int, env: dict[str, str] | None = None) -> Iterator[tuple[Cluster, list[Any]]]:
+    with tempfile.TemporaryDirectory() as folder, Cluster(Path(folder), env) as cluster:
         cluster.serve()
         processes = [cluster.worker() for _ in range(workers)]
         cluster.wait_for_workers(workers)
@@ -73,63 +74,20 @@ def on_alarm(kind: str, **options: Any) -> Job:
     return Job(SPECS[kind](**options), Inputs((read_network(network_path("alarm")),)))
 
 
-def searches(scale: float) -> dict[str, Job]:
-    """From cheap tasks to costly ones."""
-    alarm, andes = (read_table(data_path(name)) for name in ("alarm_10000", "andes_5000"))
-    columns = 10 if scale == 1 else 8
-    narrow = Dataset(alarm.names[:columns], alarm.labels[:columns], alarm.codes[:columns])
-    grid = {"experiments": [{"name": "alarm"}], "populations": [100, 300]}
-
-    def budget(evaluations: int) -> dict[str, Any]:
-        return {"search": "ga", "evaluations": round(evaluations * scale)}
-
-    return {
-        "explain, GA on Alarm": on_alarm("explain", k=50, **budget(20_000)),
-        "learn, GA by score on Alarm": learn(alarm, **budget(20_000)),
-        "learn, GA by LS fitness on Alarm": learn(alarm, fitness="ls", **budget(3000)),
-        "the same, population 1,000": learn(alarm, fitness="ls", population=1000, **budget(8000)),
-        "learn, GA by LS fitness on andes": learn(andes, fitness="ls", **budget(240)),
-        "learn, exhaustive on 10 variables": learn(narrow, search="exhaustive"),
-        "study, 4 searches on Alarm": on_alarm("study", repeats=max(1, round(20 * scale)), **grid),
-    }
-
-
-def speedup() -> None:
-    def rows() -> Iterator[list[object]]:
-        for (name, job), warm_up in zip(searches(1).items(), searches(0.1).values(), strict=True):
-            in_process(warm_up)
-            # The whole job, so that both workers have loaded every kernel. Its caches end with it.
-            cluster.farm.submit(job).result()
-            start = time.process_time()
-            here, batches = counted(job)
-            cpu_here, start = time.process_time() - start, cpu_seconds(*processes)
-            there = cluster.farm.submit(job).result()
-            cpu_there = cpu_seconds(*processes) - start
-            assert fixed_part(there) == fixed_part(here)
-            seconds = here.stats.seconds, there.stats.seconds
-            times = map(duration, (cpu_here / batches, *seconds))
-            yield [name, *times, ratio(*seconds), f"{cpu_there / cpu_here - 1:+.0%}"]
-
-    with farm_of(2) as (cluster, workers):
-        processes = [cluster.coordinator, *workers]
-        header = ["job", "a batch", "one process", "two workers", "speed-up", "extra CPU"]
-        print_table("Two workers against one process on one core", header, rows())
-
-
 def counted(job: Job) -> tuple[Any, int]:
     """The result in this thread, and the number of batches."""
-    inline, batches = InlineExecutor(job.operations()), []
+    batches = []
 
-    class Counter:
+    class Counter(InlineExecutor):
         def run(self, batch: Any, go_on: Callable[[int], bool]) -> Any:
             batches.append(len(batch.rows))
-            return inline.run(batch, go_on)
+            return super().run(batch, go_on)
 
-    return run_job(job, Counter()), len(batches)
+    return run_job(job, Counter(job.operations())), len(batches)
 
 
 def overhead() -> None:
-    """Generations of two chromosomes: each is one task, of next to no work."""
+    """Generations of two chromosomes: each is streamed as one task, of next to no work."""
     from distributed import Client
 
     job = on_alarm("explain", search="ga", population=2, evaluations=500)
@@ -141,7 +99,7 @@ def overhead() -> None:
         assert fixed_part(results[-1]) == fixed_part(here)
         return (min(result.stats.seconds for result in results) - here.stats.seconds) / tasks
 
-    with farm_of(1) as (cluster, _):
+    with farm_of(1, STREAMING) as (cluster, _):
         ours = a_task(lambda: cluster.farm.submit(job).result())
     local = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": None}
     with Client(n_workers=1, threads_per_worker=1, **local) as client:
@@ -171,7 +129,10 @@ def crowd(workers: int = 200, jobs: int = 100) -> None:
 
     async def rows() -> list[list[object]]:
         found: list[list[object]] = []
-        async with simulated_workers(cluster, workers, row_seconds=BLOCK_SECONDS / 5) as tasks:
+        async with simulated_workers(
+            cluster, queued[0], workers, lambda: BLOCK_SECONDS / 5
+        ) as tally:
+            tasks = tally.tasks
             first, start, began = 0, 0.0, 0.0
             for number, handle in enumerate(handles, 1):
                 if number > 1 and number % (jobs // 4):
@@ -190,7 +151,8 @@ def crowd(workers: int = 200, jobs: int = 100) -> None:
 
     with farm_of(0) as (cluster, _):
         coordinator, search = cluster.coordinator, {"population": 500, "evaluations": 1000}
-        queued = (on_alarm("explain", search="ga", seed=seed, **search) for seed in range(jobs))
+        data = sample(read_network(network_path("alarm")), 100, seed=0)
+        queued = [learn(data, search="ga", seed=seed, **search) for seed in range(jobs)]
         handles = [cluster.farm.submit(job) for job in queued]
         header = ["jobs done", "memory", "tasks a second", "CPU a task", "slots that it can feed"]
         title = f"A coordinator with {workers} simulated workers and {jobs} queued jobs"
@@ -231,7 +193,7 @@ def memory() -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (speedup, overhead, crowd, bulk, memory)}
+    parts = {part.__name__: part for part in (overhead, crowd, bulk, memory)}
     for name in sys.argv[1:] or parts:
         parts[name]()
 

@@ -55,6 +55,8 @@ class Line:
     plugins: frozenset[str]
     commits: deque[m.Commit] = field(default_factory=deque)
     endings: SimpleQueue[m.Finish | m.Fail] = field(default_factory=SimpleQueue)
+    ended: asyncio.Event = field(default_factory=asyncio.Event)
+    """Set with each ending, for one who waits on the loop itself."""
     lack: str = ""
     """What it waits for, if the farm has no worker for it."""
     stalled: bool = False
@@ -208,6 +210,7 @@ class Hub:
                     self._lines[command.job].commits.append(command)
                 case m.Finish() | m.Fail():
                     self._lines[command.job].endings.put(command)
+                    self._lines[command.job].ended.set()
                 case m.Abort(worker, task):
                     self._order(worker, pb.Orders(abort=[task]))
                 case m.Hurry(worker, task):

@@ -4,7 +4,7 @@ import asyncio
 import hmac
 import io
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 from weakref import WeakSet
 
@@ -18,6 +18,7 @@ from bnfarm.wire.daemon import until_first_ends
 from bnfarm.wire.limits import PIECE_BYTES, check_job_size
 from bnfarm.wire.token import Token
 from bnfarm_server.coordinator import Coordinator
+from bnfarm_server.evaluations import Evaluations
 from bnfarm_server.store import INPUT, RESULT
 
 Context = Any
@@ -77,6 +78,7 @@ class Service:
     def __init__(self, coordinator: Coordinator) -> None:
         self._coordinator, self._hub = coordinator, coordinator.hub
         self._uploads = asyncio.Semaphore(_UPLOADS_AT_ONCE)
+        self._evaluations = Evaluations(self._hub)
 
     async def Ping(self, request: pb.Empty, context: Context) -> pb.Empty:
         return pb.Empty()
@@ -115,7 +117,7 @@ class Service:
         async with _errors_as_status(context):
             if self._coordinator.status(request.id).state != "done":
                 raise FarmError(f"the job {request.id} has no result")
-            await self._write_chunks(context, request.id, RESULT)
+            await _write_chunks(context, self._coordinator.store.chunks(request.id, RESULT))
 
     async def Stop(self, request: pb.JobId, context: Context) -> pb.Empty:
         return await _change(context, self._coordinator.stop(request.id))
@@ -128,6 +130,15 @@ class Service:
 
     async def Delete(self, request: pb.JobId, context: Context) -> pb.Empty:
         return await _change(context, self._coordinator.delete(request.id))
+
+    async def Evaluate(self, request_iterator: Any, context: Context) -> None:
+        async def read() -> pb.Piece | None:
+            piece = await context.read()
+            return None if piece is grpc.aio.EOF else piece
+
+        async with _errors_as_status(context):
+            with suppress(grpc.aio.BaseError):  # A write met the closed connection.
+                await self._evaluations.serve(read, context.write)
 
     async def Work(self, request_iterator: Any, context: Context) -> None:
         first = await context.read()
@@ -157,12 +168,17 @@ class Service:
             job_id = self._hub.job_with(request.digest)
             if job_id is None:
                 raise FarmError("the job has ended")
-            await self._write_chunks(context, job_id, INPUT, request.start)
+            if packed := self._evaluations.inputs.get(job_id):
+                await _write_chunks(context, [memoryview(packed)[request.start :]])
+            else:
+                stored = self._coordinator.store.chunks(job_id, INPUT, request.start)
+                await _write_chunks(context, stored)
 
-    async def _write_chunks(self, context: Context, job_id: str, part: str, start: int = 0) -> None:
-        for chunk in self._coordinator.store.chunks(job_id, part, start):
-            for offset in range(0, len(chunk), PIECE_BYTES):
-                await context.write(pb.Chunk(data=chunk[offset : offset + PIECE_BYTES]))
+
+async def _write_chunks(context: Context, chunks: Iterable[bytes | memoryview]) -> None:
+    for chunk in chunks:
+        for offset in range(0, len(chunk), PIECE_BYTES):
+            await context.write(pb.Chunk(data=bytes(chunk[offset : offset + PIECE_BYTES])))
 
 
 async def _change(context: Context, change: Awaitable[None]) -> pb.Empty:

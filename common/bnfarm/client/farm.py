@@ -81,14 +81,14 @@ class Farm:
 
     def ping(self) -> None:
         """Raises `FarmError` unless the coordinator answers at the first try."""
-        with self._connected():
+        with self.connected():
             pass
 
     def _list(self, method: str, request: object, model: type[Model]) -> list[Model]:
         return self._call(lambda call: list(_parsed(call(method, request), model)))
 
     @contextmanager
-    def _connected(self, bulk: bool = False) -> Iterator[Callable[..., Any]]:
+    def connected(self, bulk: bool = False) -> Iterator[Callable[..., Any]]:
         """Each use has a new connection, so none is left open and none has silently died."""
         try:
             address, token = locate(self.address, self._token_file)
@@ -108,12 +108,18 @@ class Farm:
                 raise explained(error, address) from None
 
     def _call(self, work: Callable[[Callable[..., Any]], T], bulk: bool = False) -> T:
+        def attempt() -> T:
+            with self.connected(bulk) as call:
+                return work(call)
+
+        return self.patiently(attempt)
+
+    def patiently(self, attempt: Callable[[], T]) -> T:
         """Every call is safe to repeat, so a broken one is."""
         start, broken_at = time.monotonic(), None
         while True:
             try:
-                with self._connected(bulk) as call:
-                    return work(call)
+                return attempt()
             except UnreachableError:
                 now = time.monotonic()
                 broken_at = broken_at or now
@@ -152,7 +158,7 @@ class JobHandle:
             return status
         while time.monotonic() < deadline:
             try:
-                with self.farm._connected() as call:
+                with self.farm.connected() as call:
                     left = None if timeout is None else deadline - time.monotonic()
                     for status in _parsed(call("Watch", self._request, left), JobStatus):
                         if report is not None:

@@ -16,6 +16,7 @@ from bnfarm.jobs.loop import Progress, run_job
 from bnfarm.options import OnlyWith, Options, Several
 
 if TYPE_CHECKING:
+    from bnfarm.client.evaluator import FarmEvaluator
     from bnfarm.client.farm import JobHandle
 
 MAX_WORKERS = 4096
@@ -97,6 +98,15 @@ class Placement(Cores):
         from bnfarm.client.farm import Farm
 
         return Farm(self.farm, self.token_file).submit(job)
+
+    def evaluator(self, job: Job) -> "FarmEvaluator | LocalExecutor":
+        """For batches that the caller makes: on the farm, or else in the calling thread."""
+        if not self.on_farm:
+            return LocalExecutor(job, 1)
+        from bnfarm.client.evaluator import FarmEvaluator
+        from bnfarm.client.farm import Farm
+
+        return FarmEvaluator(Farm(self.farm, self.token_file), job)
 
     def run(
         self,

@@ -397,7 +397,7 @@ Global___Welcome: _TypeAlias = Welcome  # noqa: Y015
 
 @_typing.final
 class Piece(_message.Message):
-    """A part of a serialised Report or Orders that is too long to send between two heartbeats."""
+    """A part of a serialised message that may be too long to send between two heartbeats."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -418,6 +418,32 @@ class Piece(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Piece: _TypeAlias = Piece  # noqa: Y015
+
+@_typing.final
+class Evaluation(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OUTCOME_FIELD_NUMBER: _builtins.int
+    WAITING_FIELD_NUMBER: _builtins.int
+    waiting: _builtins.str
+    """What the farm lacks, if it has no worker for the batch."""
+    @_builtins.property
+    def outcome(self) -> Global___Piece:
+        """Of a serialised Outcome."""
+
+    def __init__(
+        self,
+        *,
+        outcome: Global___Piece | None = ...,
+        waiting: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["outcome", b"outcome"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["outcome", b"outcome", "waiting", b"waiting"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Evaluation: _TypeAlias = Evaluation  # noqa: Y015
 
 @_typing.final
 class Report(_message.Message):

@@ -89,6 +89,11 @@ class FarmStub(object):
                 request_serializer=bnfarm_dot_wire_dot_farm__pb2.JobId.SerializeToString,
                 response_deserializer=bnfarm_dot_wire_dot_farm__pb2.Empty.FromString,
                 _registered_method=True)
+        self.Evaluate = channel.stream_stream(
+                '/bnfarm.Farm/Evaluate',
+                request_serializer=bnfarm_dot_wire_dot_farm__pb2.Piece.SerializeToString,
+                response_deserializer=bnfarm_dot_wire_dot_farm__pb2.Evaluation.FromString,
+                _registered_method=True)
         self.Work = channel.stream_stream(
                 '/bnfarm.Farm/Work',
                 request_serializer=bnfarm_dot_wire_dot_farm__pb2.Report.SerializeToString,
@@ -181,6 +186,14 @@ class FarmServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Evaluate(self, request_iterator, context):
+        """For a client with an optimiser of its own. It sends Job.to_bytes(), then one serialised Task at
+        a time. Each gets an Outcome, the job an empty one. Nothing outlasts the call.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Work(self, request_iterator, context):
         """One connection of a worker's session. The first messages hold only the hello and the welcome.
         """
@@ -252,6 +265,11 @@ def add_FarmServicer_to_server(servicer, server):
                     servicer.Delete,
                     request_deserializer=bnfarm_dot_wire_dot_farm__pb2.JobId.FromString,
                     response_serializer=bnfarm_dot_wire_dot_farm__pb2.Empty.SerializeToString,
+            ),
+            'Evaluate': grpc.stream_stream_rpc_method_handler(
+                    servicer.Evaluate,
+                    request_deserializer=bnfarm_dot_wire_dot_farm__pb2.Piece.FromString,
+                    response_serializer=bnfarm_dot_wire_dot_farm__pb2.Evaluation.SerializeToString,
             ),
             'Work': grpc.stream_stream_rpc_method_handler(
                     servicer.Work,
@@ -561,6 +579,33 @@ class Farm(object):
             '/bnfarm.Farm/Delete',
             bnfarm_dot_wire_dot_farm__pb2.JobId.SerializeToString,
             bnfarm_dot_wire_dot_farm__pb2.Empty.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Evaluate(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/bnfarm.Farm/Evaluate',
+            bnfarm_dot_wire_dot_farm__pb2.Piece.SerializeToString,
+            bnfarm_dot_wire_dot_farm__pb2.Evaluation.FromString,
             options,
             channel_credentials,
             insecure,

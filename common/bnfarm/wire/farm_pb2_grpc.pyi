@@ -57,6 +57,10 @@ class FarmStub:
     """Go on with a job that has failed, from the work that it had finished."""
     Delete: _grpc.UnaryUnaryMultiCallable[_farm_pb2.JobId, _farm_pb2.Empty]
     """Remove a job that has ended."""
+    Evaluate: _grpc.StreamStreamMultiCallable[_farm_pb2.Piece, _farm_pb2.Evaluation]
+    """For a client with an optimiser of its own. It sends Job.to_bytes(), then one serialised Task at
+    a time. Each gets an Outcome, the job an empty one. Nothing outlasts the call.
+    """
     Work: _grpc.StreamStreamMultiCallable[_farm_pb2.Report, _farm_pb2.Orders]
     """One connection of a worker's session. The first messages hold only the hello and the welcome."""
     Fetch: _grpc.UnaryStreamMultiCallable[_farm_pb2.JobBytes, _farm_pb2.Chunk]
@@ -87,6 +91,10 @@ class FarmAsyncStub(FarmStub):
     """Go on with a job that has failed, from the work that it had finished."""
     Delete: _aio.UnaryUnaryMultiCallable[_farm_pb2.JobId, _farm_pb2.Empty]  # type: ignore[assignment]
     """Remove a job that has ended."""
+    Evaluate: _aio.StreamStreamMultiCallable[_farm_pb2.Piece, _farm_pb2.Evaluation]  # type: ignore[assignment]
+    """For a client with an optimiser of its own. It sends Job.to_bytes(), then one serialised Task at
+    a time. Each gets an Outcome, the job an empty one. Nothing outlasts the call.
+    """
     Work: _aio.StreamStreamMultiCallable[_farm_pb2.Report, _farm_pb2.Orders]  # type: ignore[assignment]
     """One connection of a worker's session. The first messages hold only the hello and the welcome."""
     Fetch: _aio.UnaryStreamMultiCallable[_farm_pb2.JobBytes, _farm_pb2.Chunk]  # type: ignore[assignment]
@@ -180,6 +188,16 @@ class FarmServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_farm_pb2.Empty, _abc.Awaitable[_farm_pb2.Empty]]:
         """Remove a job that has ended."""
+
+    @_abc_1.abstractmethod
+    def Evaluate(
+        self,
+        request_iterator: _MaybeAsyncIterator[_farm_pb2.Piece],
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_farm_pb2.Evaluation], _abc.AsyncIterator[_farm_pb2.Evaluation]]:
+        """For a client with an optimiser of its own. It sends Job.to_bytes(), then one serialised Task at
+        a time. Each gets an Outcome, the job an empty one. Nothing outlasts the call.
+        """
 
     @_abc_1.abstractmethod
     def Work(

@@ -6,6 +6,8 @@ MAX_JOB_BYTES = 512 * 2**20
 # SQLite stores no longer answer in a journal.
 MAX_MESSAGE_BYTES = 900 * 2**20
 MAX_UNFINISHED_JOBS = 1000
+# Each holds its inputs in the coordinator's memory.
+MAX_EVALUATORS = 64
 MAX_SLOTS = 1024
 TASK_TIMEOUT = 600.0
 WORKER_TIMEOUT = 10.0

@@ -7,7 +7,7 @@ in pieces, so that a slow link is not taken for a silent one.
 
 import asyncio
 from collections import deque
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from typing import Generic, NoReturn, TypeVar
 
 from bnfarm.wire import farm_pb2 as pb
@@ -16,6 +16,13 @@ from bnfarm.wire.limits import HEARTBEATS, PIECE_BYTES
 
 Out = TypeVar("Out", pb.Report, pb.Orders)
 In = TypeVar("In", pb.Report, pb.Orders)
+
+
+def pieces_of(whole: bytes) -> Iterator[pb.Piece]:
+    """At least one."""
+    for start in range(0, len(whole) or 1, PIECE_BYTES):
+        stop = start + PIECE_BYTES
+        yield pb.Piece(data=whole[start:stop], last=stop >= len(whole))
 
 
 class Link(Generic[Out, In]):
@@ -32,10 +39,7 @@ class Link(Generic[Out, In]):
         """Messages that wait are merged, since a write costs far more than its bytes."""
         size = message.ByteSize()
         if size > PIECE_BYTES:
-            whole = message.SerializeToString()
-            for start in range(0, size, PIECE_BYTES):
-                stop = start + PIECE_BYTES
-                piece = pb.Piece(data=whole[start:stop], last=stop >= size)
+            for piece in pieces_of(message.SerializeToString()):
                 self._unconfirmed.append(self._kind(piece=piece))
         elif self._last_is_open and self._unconfirmed[-1].ByteSize() + size <= PIECE_BYTES:
             self._unconfirmed[-1].MergeFrom(message)

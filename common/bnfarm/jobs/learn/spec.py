@@ -179,7 +179,7 @@ class LearnSpec(JobSpec):
         if self.ordering is not None and self.search != "auto":
             raise InputError(f"an ordering leaves {self.search} nothing to search", "Drop one.")
         if self.observe and self.fitness not in FITNESSES:
-            remedy = f"Choose one that does: {listing(FITNESSES)}."
+            remedy = f"Choose a fitness that does: {listing(FITNESSES)}."
             raise InputError(f"the fitness {self.fitness} observes no variables", remedy)
         if not self.by_score and (self.search == "exact" or self.bootstrap):
             user = "a bootstrap" if self.bootstrap else "the search exact"
