@@ -68,7 +68,8 @@ def test_the_network_has_the_models_predictions_and_the_datas_marginals(seed):
     np.add.at(counts, tuple(data.codes), 1 / data.rows)
     for scope in [(0,), (5,), *PAIRS]:
         ours, theirs = (np.einsum(table, range(6), scope) for table in (joint, counts))
-        assert ours == pytest.approx(theirs, abs=0.01)
+        # The target's marginal is only drawn towards the data's. The others are matched.
+        assert ours == pytest.approx(theirs, abs=0.02 if scope == (0,) else 0.002)
 
 
 @pytest.mark.parametrize("seed", range(4))
