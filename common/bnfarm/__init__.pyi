@@ -268,8 +268,9 @@ def learn(
     Args:
         target: Learn a network that predicts this variable well, and show what matters to it.
         folds: Also cross-validate: learn K more times, and predict the rows left out.
-        search: How to search. auto is memetic; exact proves the best graph. One of: 'auto',
-            'memetic', 'ga', 'eda', 'exhaustive', 'exact'.
+        search: How to search. exact proves the best graph. auto does if that is cheap, and is
+            otherwise a short memetic search. One of: 'auto', 'memetic', 'ga', 'eda',
+            'exhaustive', 'exact'.
         ordering: Search nothing: run K2 on this ordering of all the variables.
         score: How a graph is scored. One of: 'bic', 'k2', 'bdeu'.
         ess: The equivalent sample size of bdeu.

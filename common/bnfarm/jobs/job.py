@@ -51,7 +51,8 @@ class Job:
         if data is None:
             return pack(header=text)
         narrowest = np.int8 if data.arities.max() <= np.iinfo(np.int8).max else np.int16
-        return pack(header=text, codes=data.codes.astype(narrowest), **numbers)
+        experiments = {} if data.interventions is None else {"interventions": data.interventions}
+        return pack(header=text, codes=data.codes.astype(narrowest), **numbers, **experiments)
 
     @staticmethod
     def from_bytes(packed: bytes) -> "Job":
@@ -60,7 +61,7 @@ class Job:
             header = json.loads(arrays["header"].tobytes())
             spec = SPECS[header["kind"]](**header["spec"])
             networks = tuple(map(model_from_json, header["networks"]))
-            data = header["data"] and _dataset(*header["data"], codes=arrays["codes"])
+            data = header["data"] and _dataset(*header["data"], arrays=arrays)
         except InputError:
             raise
         except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
@@ -73,6 +74,6 @@ class Job:
         return Job(spec, Inputs(networks, data, numbers))
 
 
-def _dataset(names: Any, labels: Any, notes: Any, *, codes: Any) -> Dataset:
+def _dataset(names: Any, labels: Any, notes: Any, *, arrays: Any) -> Dataset:
     notes = [ColumnNote(**note | {"edges": tuple(note["edges"])}) for note in notes]
-    return Dataset(names, labels, codes, notes)
+    return Dataset(names, labels, arrays["codes"], notes, arrays.get("interventions"))

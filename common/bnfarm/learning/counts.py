@@ -13,10 +13,15 @@ from bnfarm.model.network import table_shape
 
 
 def family_counts(data: Dataset, child: int, parents: Sequence[int]) -> Ints:
-    """An axis for each parent, then the child's. A case that lacks one of them is not counted."""
+    """An axis for each parent, then the child's.
+
+    A case is not counted if it lacks one of them, or if an experiment set the child in it.
+    """
     family = [*parents, child]
     shape = table_shape(data.names[child], data.arities[family])
     codes = data.codes[family]
+    if data.interventions is not None:
+        codes = codes[:, data.interventions != child]
     if not data.complete:
         codes = codes[:, (codes != MISSING).all(axis=0)]
     cells = codes[0].astype(np.int32)

@@ -14,9 +14,10 @@ from bnfarm.learning.k2.scoring import UNSCORED, Scorer, score_additions
 from bnfarm.learning.limits import MAX_FAMILY_CELLS
 from bnfarm.learning.scores import free_parameters
 from bnfarm.model.graph import Graph
+from bnfarm.stopping import StoppedError, should_stop
 
-# Their scores with each variable added then take under a megabyte.
-_FAMILIES_A_CALL = 4096
+# A request to stop is heard between the calls of a kernel, which these keep to milliseconds.
+_CASES_A_CALL, _MOST_FAMILIES_A_CALL, _SUBSETS_A_CALL = 2**21, 512, 2**15
 
 
 class Families(NamedTuple):
@@ -36,8 +37,18 @@ class _Level(NamedTuple):
     """The best score among each one's subsets, which for a scored level include itself."""
 
 
-def useful_families(problem: OrderingProblem, child: int) -> Families:
-    """The families that beat all their subsets, best first. No other can be in a best graph."""
+def useful_families(problem: OrderingProblem, child: int) -> Families | None:
+    """The families that beat all their subsets, best first. No other can be in a best graph.
+
+    None if the job is stopped first.
+    """
+    try:
+        return _useful_families(problem, child)
+    except StoppedError:
+        return None
+
+
+def _useful_families(problem: OrderingProblem, child: int) -> Families:
     required = problem.constraints.required[child]
     addable = np.setdiff1d(np.flatnonzero(problem.permitted[child]), np.array(required, np.int64))
     level = _required_family(problem, child)
@@ -70,7 +81,7 @@ def _cut_by_size(problem: OrderingProblem, child: int, masks: Ints, bars: Ints) 
     for parent, arity in enumerate(arities):
         cells[masks >> parent & 1 == 1] *= arity
     parameters = free_parameters(cells, arities[child])  # type: ignore[arg-type]
-    ceilings = -float(problem.scorer.formula.parameter_cost) * parameters
+    ceilings = -float(problem.scorer.formula.parameter_costs[child]) * parameters
     return bool(np.any((cells > MAX_FAMILY_CELLS) & (ceilings > bars)))
 
 
@@ -101,8 +112,11 @@ def _scores_of(larger: Ints, problem: OrderingProblem, child: int, level: _Level
     waiting[larger] = True
     _share_out(level.masks, variables, waiting, additions)
     scores, used = np.full(len(larger), UNSCORED), np.flatnonzero(additions)
-    for start in range(0, len(used), _FAMILIES_A_CALL):
-        rows = used[start : start + _FAMILIES_A_CALL]
+    at_once = min(_CASES_A_CALL // len(problem.scorer.cases.weights) + 1, _MOST_FAMILIES_A_CALL)
+    for start in range(0, len(used), at_once):
+        if should_stop():
+            raise StoppedError
+        rows = used[start : start + at_once]
         part = _Level(level.masks[rows], level.bars[rows])
         found = _extend(problem, child, part, additions[rows])[:, :-1]
         row, added = np.nonzero(found != UNSCORED)
@@ -168,14 +182,18 @@ def _share_out(masks: Ints, variables: int, waiting: Bools, additions: Ints) -> 
                 waiting[mask | 1 << variable] = False
 
 
-def best_graph(families: list[Families]) -> Graph:
-    """The best acyclic choice of one family for each variable."""
+def best_graph(families: list[Families]) -> Graph | None:
+    """The best acyclic choice of one family for each variable, or None if the job is stopped."""
     variables = len(families)
     masks = np.concatenate([family.masks for family in families])
     scores = np.concatenate([family.scores for family in families])
     starts = np.cumsum([0, *(len(family.masks) for family in families)])
     best = np.full(2**variables, UNSCORED, dtype=np.int64)
-    _fill_subsets(masks, scores, starts, best)
+    best[0] = 0
+    for first in range(1, len(best), _SUBSETS_A_CALL):
+        if should_stop():
+            return None
+        _fill_subsets(masks, scores, starts, best[: first + _SUBSETS_A_CALL], first)
     graph: list[tuple[int, ...]] = [()] * variables
     left = 2**variables - 1
     while left:
@@ -196,10 +214,9 @@ def _last_of(subset: int, families: list[Families], best: Ints) -> tuple[int, in
 
 
 @kernel
-def _fill_subsets(masks: Ints, scores: Ints, starts: Ints, best: Ints) -> None:
+def _fill_subsets(masks: Ints, scores: Ints, starts: Ints, best: Ints, first: int) -> None:
     """The score of the best graph over each subset; UNSCORED if it lacks a required parent."""
-    best[0] = 0
-    for subset in range(1, len(best)):
+    for subset in range(first, len(best)):
         top = UNSCORED
         for child in range(len(starts) - 1):
             rest = subset & ~(1 << child)

@@ -15,6 +15,9 @@ MAX_EXACT_VARIABLES = 25
 # The most variables, and the seconds that an ordering takes.
 _EXHAUSTIVE_BY_SCORE, _EXHAUSTIVE_BY_INFERENCE = (13, 3e-7), (10, 5e-5)
 _SECONDS_A_CASE = 4e-9
+# No longer than the default search may take anyway.
+_CHEAP_PROOF_SECONDS = 0.7
+_SECONDS_A_SUBSET = 1e-8
 _QUICK_PROOF_SECONDS, _MOST_PROOF_SECONDS = 30, 1_200
 
 
@@ -60,6 +63,20 @@ def exact_parent_limit(data: Dataset, max_parents: int | None) -> int:
             f"Set --max-parents to {most} or less.",
         )
     return max_parents
+
+
+def is_cheap_to_prove(data: Dataset, max_parents: int, score: str) -> bool:
+    variables = len(data.names)
+    if variables > MAX_EXACT_VARIABLES:
+        return False
+    arity = max(float(data.arities.mean()), 2.0)
+    if score == "bic":
+        # No family is extended once its penalty passes all that there is to gain.
+        cells = 2 * data.rows * math.log(arity) / math.log(data.rows + 1) / (arity - 1)
+        max_parents = min(max_parents, math.ceil(math.log(cells, arity)))
+    # BDeu computes a logarithm where the others look one up.
+    scoring = _exact_seconds(data, max_parents) * (4 if score == "bdeu" else 1)
+    return scoring + variables * 2.0**variables * _SECONDS_A_SUBSET <= _CHEAP_PROOF_SECONDS
 
 
 def _exact_seconds(data: Dataset, max_parents: int) -> float:

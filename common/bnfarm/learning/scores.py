@@ -40,7 +40,7 @@ def prior(kind: int, ess: float, cells: int, span: int) -> float:
 
 
 def parameter_cost(kind: int, cases: float) -> float:
-    return math.log(cases) / 2 if kind == BIC else 0.0
+    return math.log(cases) / 2 if kind == BIC and cases > 1 else 0.0
 
 
 def free_parameters(cells: int, arity: int) -> int:

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bnfarm.arrays import Array, Codes
+from bnfarm.arrays import Array, Codes, Ints
 from bnfarm.errors import InputError
 from bnfarm.model.domain import Domain
 
 MISSING = -1
+OBSERVED = -1
+"""In place of the variable that was set, for a case that is no experiment."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class Dataset(Domain):
 
     Kernels index by the codes unchecked, so the dataset has its own copy. With `copy=False` it
     takes the given array over instead, and nothing else may write to that.
+
+    `interventions` has, for each case, the index of the variable that an experiment set, or -1.
     """
 
     def __init__(
@@ -38,6 +42,7 @@ class Dataset(Domain):
         labels: Iterable[Iterable[str]],
         codes: ArrayLike,
         notes: Iterable[ColumnNote] = (),
+        interventions: ArrayLike | None = None,
         *,
         copy: bool = True,
     ) -> None:
@@ -55,19 +60,39 @@ class Dataset(Domain):
         self.codes.flags.writeable = self.arities.flags.writeable = False
         self.complete = bool(lowest.min() > MISSING)
         self.notes = tuple(notes)
+        self.interventions = None if interventions is None else self._checked(interventions)
+        """None if no variable was set in any case."""
+
+    def _checked(self, interventions: ArrayLike) -> Codes | None:
+        given = np.asarray(interventions)
+        is_column = given.shape == (self.rows,) and given.dtype.kind in "iu"
+        if not is_column or given.min() < OBSERVED or given.max() >= len(self.names):
+            raise InputError("the interventions must be a variable's index or -1 for each case")
+        own = given.astype(np.int16)
+        own.flags.writeable = False
+        return own if own.max() > OBSERVED else None
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Unpickled or deep-copied arrays would be writable."""
-        return Dataset, (self.names, self.labels, self.codes, self.notes)
+        return Dataset, (self.names, self.labels, self.codes, self.notes, self.interventions)
 
     @property
     def rows(self) -> int:
         """The number of cases."""
         return int(self.codes.shape[1])
 
+    @property
+    def times_set(self) -> Ints:
+        """For each variable, the number of cases in which an experiment set it."""
+        if self.interventions is None:
+            return np.zeros(len(self.names), dtype=np.int64)
+        return np.bincount(self.interventions - OBSERVED, minlength=len(self.names) + 1)[1:]
+
     def take(self, cases: Array) -> "Dataset":
         """The cases chosen by an index array or a mask, over the same states."""
-        return Dataset(self.names, self.labels, self.codes[:, cases], self.notes, copy=False)
+        chosen = None if self.interventions is None else self.interventions[cases]
+        codes = self.codes[:, cases]
+        return Dataset(self.names, self.labels, codes, self.notes, chosen, copy=False)
 
     def aligned(self, domain: Domain) -> "Dataset":
         """The same cases over the variables and states of `domain`, matched by name."""
@@ -81,7 +106,12 @@ class Dataset(Domain):
                 domain.state_index(variable, state) if counts[state] else 0 for state in counts
             ]
             codes[variable] = np.array([*renamed, MISSING])[self.codes[self.index(name)]]
-        return Dataset(domain.names, domain.labels, codes, copy=False)
+        interventions = None
+        if self.interventions is not None:
+            places = np.full(len(self.names) + 1, OBSERVED)
+            places[self.indices(domain.names)] = np.arange(len(domain.names))
+            interventions = places[self.interventions]
+        return Dataset(domain.names, domain.labels, codes, (), interventions, copy=False)
 
     def counts(self, name: str) -> dict[str, int]:
         """How many cases have each state of a variable."""

@@ -4,6 +4,7 @@ import itertools
 import math
 import random
 from collections import Counter
+from functools import partial
 
 import numpy as np
 import pytest
@@ -84,7 +85,6 @@ JOBS = {
         f"learn {name}": (learning, {"search": name, "population": 20})
         for name in ["ga", "eda", "annealing"]
     },
-    "learn memetic": (learning, {"population": 2, "evaluations": 60}),
     "learn by a plug-in": (learning, {"search": "ga", "population": 20, "fitness": "likely"}),
 }
 
@@ -98,7 +98,7 @@ def test_any_mix_of_streams_and_stretches_gives_one_result(make, options, always
     result = run_job(job, farm, report=reports.append)
     assert fixed_part(result) == fixed_part(in_process(job))
     assert farm.ran["evolve: stretch"] > 1
-    assert farm.ran["evaluate"] + farm.ran["improve"] + farm.ran["infer"] > 1
+    assert farm.ran["evaluate"] + farm.ran["infer"] > 1
     run_job(job, Pretence(job, lambda _: Conditions()), report=expected.append)
     assert rises(reports) == rises(expected)
 
@@ -164,17 +164,29 @@ def test_a_search_that_must_stop_at_once_has_a_result(make, row_seconds):
     assert result.evaluations == 20 and result.stats.stopped_early
 
 
-@pytest.mark.parametrize("search", ["auto", "ga"])
-def test_only_a_timed_search_widens_to_the_slots(search):
-    def most_in_flight(slots, **options):
-        job = learning(search=search, evaluations=1200 if search == "ga" else 300, **options)
-        farm = Pretence(job, lambda _: Conditions(slots, 0.0, 10.0), workers=1, restarts=0)
-        run_job(job, farm)
-        return max(farm.widths)
+def most_in_flight(slots, **options):
+    job = learning(**options)
+    farm = Pretence(job, lambda _: Conditions(slots, 0.0, 10.0), workers=1, restarts=0)
+    run_job(job, farm)
+    return max(farm.widths)
 
-    assert most_in_flight(128) == most_in_flight(1) == most_in_flight(1, time=3600) <= 100
-    assert most_in_flight(128, time=3600) >= 256
-    assert most_in_flight(128, time=3600, population=6) == 12
+
+def test_only_a_timed_search_widens_to_the_slots():
+    width = partial(most_in_flight, search="ga", evaluations=1200)
+    assert width(128) == width(1) == width(1, time=3600) <= 100
+    assert width(128, time=3600) >= 256
+    assert width(128, time=3600, population=6) == 12
+
+
+def test_only_timed_local_searches_widen_to_the_slots():
+    width = partial(most_in_flight, evaluations=300)
+    assert width(128) == width(1) == width(1, time=3600) <= len(DATA.names)
+    assert width(128, time=3600) >= 128
+
+
+def test_steps_of_local_search_give_one_result_on_workers_with_any_caches():
+    job = learning(population=2, evaluations=20)
+    assert fixed_part(run_job(job, Pretence(job, changing))) == fixed_part(in_process(job))
 
 
 def test_a_search_that_holds_more_than_data_is_told_what_to_do():

@@ -99,6 +99,7 @@ def test_no_proof_is_claimed_where_the_size_of_a_table_cut_the_search(
     data = Dataset("AB", [labels, labels], [np.arange(20 * states) % states] * 2)
     result = learn(data, search="exact", **options)
     assert (len(result.arcs), result.proved) == (arcs, proved)
+    assert any("262,144 cells" in str(line) for line in result.report()) != proved
 
 
 def test_a_proof_is_also_cut_by_a_table_that_only_a_second_parent_makes_too_large():

@@ -2,11 +2,13 @@
 
 from typing import NamedTuple, TypeAlias
 
-from bnfarm.arrays import Floats, Genes
+from bnfarm.arrays import Floats, Genes, Ints
 from bnfarm.inference.factors import Estimate
 from bnfarm.jobs.handover import Handover
 from bnfarm.jobs.operation import FitnessOperation, Operation
 from bnfarm.learning.exact import Families
+from bnfarm.learning.k2.climbing import Climb, Climbed
+from bnfarm.learning.k2.pairs import Pair
 from bnfarm.model.graph import Graph
 from bnfarm.search.orderings.exhaustive import EnumerationSummary
 from bnfarm.search.orderings.settings import OrderingSettings
@@ -14,12 +16,8 @@ from bnfarm.search.orderings.settings import OrderingSettings
 Imputer: TypeAlias = Estimate | None
 """The network that missing cells are drawn from. Complete data have none."""
 
-SCOUTED_ROWS = 30_000
-
-# K2's score of each ordering; the same after local search; and that on a sample of the rows.
+# K2's score of each ordering.
 EVALUATE = FitnessOperation("evaluate", shared=Imputer)
-IMPROVE = FitnessOperation("improve", shared=Imputer)
-SCOUT = FitnessOperation("scout", shared=Imputer)
 # The inference fitness of each ordering's graph, as K2 builds it or with its families revised.
 INFER = FitnessOperation("infer", shared=Imputer)
 INFER_REVISED = FitnessOperation("infer revised", shared=Imputer)
@@ -31,6 +29,32 @@ class Recipe(NamedTuple):
 
 
 EVOLVE = Handover("evolve", recipe=Recipe)
+
+
+class Terrain(NamedTuple):
+    """What a local search runs on."""
+
+    imputer: Imputer
+    sample: int | None
+    """The number of rows, if it is not to use all."""
+    openers: Ints
+    """As `OrderingProblem.step` takes them."""
+
+
+class Step(NamedTuple):
+    climb: Climb
+    work: int
+    rival: int
+    """Steps that differ only in this go different ways."""
+
+
+class Family(NamedTuple):
+    child: int
+    parents: tuple[int, ...]
+
+
+CLIMB = Operation("climb", shared=Terrain, request=Step, reply=Climbed)
+FIND_PAIR = Operation("find pair", shared=Terrain, request=Family, reply=Pair | None)
 
 
 class GraphRequest(NamedTuple):
@@ -64,13 +88,15 @@ class Enumerated(NamedTuple):
 ENUMERATE = Operation("enumerate", shared=Imputer, request=RankRange, reply=Enumerated)
 
 # The exact search: each variable's useful families, and then the best graph that they make.
-LIST_FAMILIES = Operation("list families", shared=Imputer, request=int, reply=Families)
-PROVE = Operation("prove", shared=list[Families], request=None, reply=Graph)
+# Both give None if the job is stopped first.
+LIST_FAMILIES = Operation("list families", shared=Imputer, request=int, reply=Families | None)
+PROVE = Operation("prove", shared=list[Families], request=None, reply=Graph | None)
 
 
 class Resampled(NamedTuple):
     graph: Graph
     evaluations: int
+    stopped: bool
 
 
 RESAMPLE = Operation("resample", shared=Imputer, request=int, reply=Resampled)
@@ -105,7 +131,7 @@ class EmOutcome(NamedTuple):
     ordering: list[int]
 
 
-EM_ROUND = Operation("EM round", shared=Imputer, request=EmRound, reply=EmOutcome | TooWide)
+EM_ROUND = Operation("round of EM", shared=Imputer, request=EmRound, reply=EmOutcome | TooWide)
 
 
 class CaseRange(NamedTuple):

@@ -1,6 +1,7 @@
 """The pure tasks of a learning job."""
 
 import math
+from contextvars import copy_context
 from dataclasses import dataclass
 from functools import partial
 
@@ -12,25 +13,27 @@ from bnfarm.jobs.codec import Codec
 from bnfarm.jobs.learn.incomplete_operations import completed, incomplete_operations
 from bnfarm.jobs.learn.messages import (
     BUILD_GRAPH,
+    CLIMB,
     ENUMERATE,
     EVALUATE,
     EVOLVE,
+    FIND_PAIR,
     FIT,
-    IMPROVE,
     INFER,
     INFER_REVISED,
     LIST_FAMILIES,
     PROVE,
     RESAMPLE,
-    SCOUT,
-    SCOUTED_ROWS,
     Enumerated,
+    Family,
     Fitted,
     GraphRequest,
     Imputer,
     OrderedGraph,
     RankRange,
     Resampled,
+    Step,
+    Terrain,
 )
 from bnfarm.jobs.learn.prediction_operations import prediction_operations
 from bnfarm.jobs.learn.searches import GraphSearch, new_search
@@ -44,16 +47,13 @@ from bnfarm.learning.fitness import FITNESSES, Fitness
 from bnfarm.learning.fitness.base import NetworkFitness
 from bnfarm.learning.fitness.plugin import UsersFitness
 from bnfarm.learning.k2 import Evaluation, OrderingProblem
+from bnfarm.learning.k2.climbing import Climbed
+from bnfarm.learning.k2.pairs import Pair
 from bnfarm.learning.scores import family_scores
 from bnfarm.model.dataset import Dataset
 from bnfarm.model.graph import Graph
 from bnfarm.search.orderings.exhaustive import EnumerationSummary, orderings_in_range
-
-_KICKS_A_VARIABLE, _MOST_KICKS = 4, 1000
-# On a longer table there are fewer, so that one task stays short.
-_ROWS_FOR_ALL_KICKS = 100_000
-# Resamples differ by far more than a longer search would gain on each.
-_RESAMPLE_EVALUATIONS = 2
+from bnfarm.stopping import should_stop
 
 _IMPUTER = Codec(Imputer)
 
@@ -62,14 +62,14 @@ def operations(spec: LearnSpec, inputs: Inputs) -> Operations:
     tasks = _Tasks(spec, inputs.dataset)
     fitnesses = (
         EVALUATE.bind(tasks.evaluate)
-        | IMPROVE.bind(tasks.improve)
-        | SCOUT.bind(partial(tasks.improve, most_rows=SCOUTED_ROWS))
         | INFER.bind(partial(tasks.infer, revise=False))
         | INFER_REVISED.bind(partial(tasks.infer, revise=True))
     )
     return (
         fitnesses
         | EVOLVE.bind(new_search, fitnesses)
+        | CLIMB.bind(tasks.climb)
+        | FIND_PAIR.bind(tasks.find_pair)
         | BUILD_GRAPH.bind(tasks.build_graph)
         | ENUMERATE.bind(tasks.enumerate)
         | LIST_FAMILIES.bind(tasks.list_families)
@@ -118,14 +118,12 @@ class _Tasks:
         _, fitness, sampled = self._objective(imputer)(orderings, revise)
         return Evaluated(fitness, sampled=sampled.tolist())
 
-    def improve(
-        self, orderings: Genes, imputer: Imputer, most_rows: int | None = None
-    ) -> Evaluated:
-        problem = self._objective(imputer, most_rows).problem
-        kicks = min(_KICKS_A_VARIABLE * len(self._data.names), _MOST_KICKS)
-        kicks = kicks * _ROWS_FOR_ALL_KICKS // max(problem.data.rows, _ROWS_FOR_ALL_KICKS)
-        improved = problem.improve(orderings, kicks, self._spec.seed)
-        return Evaluated(improved.scores, improved.orderings)
+    def climb(self, step: Step, terrain: Terrain) -> Climbed:
+        problem = self._objective(terrain.imputer, terrain.sample).problem
+        return problem.step(step.climb, step.work, self._spec.seed + step.rival, terrain.openers)
+
+    def find_pair(self, family: Family, terrain: Terrain) -> Pair | None:
+        return self._objective(terrain.imputer, terrain.sample).problem.best_pair(*family)
 
     def build_graph(self, request: GraphRequest, imputer: Imputer) -> OrderedGraph:
         problem = self._objective(imputer).problem
@@ -140,22 +138,23 @@ class _Tasks:
         )
         return Enumerated(summary, int(sampled.sum()))
 
-    def list_families(self, child: int, imputer: Imputer) -> Families:
+    def list_families(self, child: int, imputer: Imputer) -> Families | None:
         return useful_families(self._objective(imputer).problem, child)
 
     def resample(self, number: int, imputer: Imputer) -> Resampled:
         """A whole search, on cases drawn with replacement."""
         spec = self._spec
-        budget = spec.evaluations or (_RESAMPLE_EVALUATIONS if spec.search == "auto" else None)
         rng = np.random.default_rng([spec.seed, number])
         seed = int(rng.integers(2**31))
         data = self._data.take(rng.integers(self._data.rows, size=self._data.rows))
         if imputer is not None:
             data = completed(data, imputer, seed, copies=1)
-        own = spec.model_copy(update={"seed": seed, "time": None, "evaluations": budget})
-        runner = Runner(InlineExecutor(operations(own, Inputs(data=data))))
+        own = spec.model_copy(update={"seed": seed, "time": None})
+        # The runner will answer `should_stop` itself, so it asks in a copy of the present context.
+        stopped = partial(copy_context().run, should_stop)
+        runner = Runner(InlineExecutor(operations(own, Inputs(data=data))), stopped)
         found = GraphSearch(own, data, runner).find()
-        return Resampled(found.graph, found.evaluations)
+        return Resampled(found.graph, found.evaluations, runner.stopped_early)
 
     def fit(self, graph: Graph, _: None) -> Fitted:
         spec = self._spec

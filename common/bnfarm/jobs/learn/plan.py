@@ -77,6 +77,8 @@ def _search(spec: LearnSpec, data: Dataset, runner: Runner, imputer: Imputer) ->
 def _bootstrap(spec: LearnSpec, data: Dataset, runner: Runner, imputer: Imputer) -> Found:
     progress = Progress("resampling", 0, spec.bootstrap)
     resamples = runner.run_some(RESAMPLE, range(spec.bootstrap or 0), imputer, progress)
+    # A search that was stopped would understate every arc, so it counts only if there is no other.
+    resamples = [resample for resample in resamples if not resample.stopped] or resamples[:1]
     graphs = [resample.graph for resample in resamples]
     constraints, names = spec.constraints(data), data.names
     graph = averaged_graph(graphs, constraints, data.arities, spec.parent_limit(data))

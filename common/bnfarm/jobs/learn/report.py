@@ -6,6 +6,7 @@ from typing import Any
 from bnfarm.errors import TooLargeError, listing
 from bnfarm.jobs.base import ResultFile
 from bnfarm.jobs.learn.spec import Column, LearnResult, Target
+from bnfarm.learning.limits import MAX_FAMILY_CELLS
 from bnfarm.model.named_graph import GraphLike
 from bnfarm.model.network import Network
 from bnfarm.results import Report, ReportTable, counted
@@ -48,6 +49,13 @@ def report(result: LearnResult) -> Report:
     sizes = f"{counted(len(result.arcs), 'arc')} from {counted(result.rows, 'row')}"
     proof = f", proved the best with up to {counted(result.max_parents, 'parent')} each"
     yield f"{sizes}. Score {result.score:,.2f}{proof if result.proved else ''}."
+    if result.size_limited:
+        yield (
+            f"Not proved the best: a graph with a probability table of over {MAX_FAMILY_CELLS:,} "
+            "cells might score higher. Merge states, or lower --max-parents."
+        )
+    if result.still_improving:
+        yield "The search was still improving. Give it longer with --time SECONDS."
     if result.fitness != result.score:
         yield f"Fitness {result.fitness:.6g}."
     if result.too_wide:

@@ -2,23 +2,23 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from bnfarm.arrays import Genes
 from bnfarm.jobs.handover import Searched
+from bnfarm.jobs.learn.climbs import Effort, MemeticRun, default_work
 from bnfarm.jobs.learn.messages import (
     BUILD_GRAPH,
     ENUMERATE,
     EVALUATE,
     EVOLVE,
-    IMPROVE,
     INFER,
     INFER_REVISED,
     LIST_FAMILIES,
     PROVE,
-    SCOUT,
-    SCOUTED_ROWS,
     GraphRequest,
     Imputer,
     RankRange,
@@ -27,6 +27,7 @@ from bnfarm.jobs.learn.messages import (
 from bnfarm.jobs.learn.spec import Histogram, LearnSpec, RankedOrdering
 from bnfarm.jobs.loop import Progress, Runner
 from bnfarm.jobs.operation import FitnessOperation
+from bnfarm.learning.limits import is_cheap_to_prove
 from bnfarm.model.dataset import Dataset
 from bnfarm.model.graph import Graph, topological_order
 from bnfarm.search.base import Movable
@@ -37,6 +38,9 @@ from bnfarm.search.orderings.settings import OrderingSettings
 # A task of an exhaustive run takes all orderings that differ only in so many last places.
 _TAIL_BY_SCORE, _TAIL_BY_INFERENCE = 8, 5
 _RANGES_A_BATCH = 256
+_SCOUTED_ROWS = 30_000
+# Resamples differ by far more than a longer search would gain on each.
+_RESAMPLE_EVALUATIONS = 2
 
 
 def new_search(recipe: Recipe) -> Movable:
@@ -69,29 +73,62 @@ class GraphSearch:
             return self._given(self.spec.ordering)
         if self.spec.search == "exhaustive":
             return self._exhaustive()
-        if self.spec.search == "exact":
+        if self.spec.search == "exact" or self._proves_unasked:
             return self._exact()
-        return self._evolved()
-
-    def _evolved(self) -> Found:
-        spec = self.spec
-        name = "memetic" if spec.search == "auto" else spec.search
-        settings = self._settings(endless=spec.evaluations is not None or spec.time is not None)
-        long = self.data.rows > 2 * SCOUTED_ROWS
-        if name != "memetic":
-            return self._evolve(Recipe(name, settings), self._plain_fitness, spec.evaluations)
-        if spec.by_score and not long:
-            return self._evolve(Recipe(name, settings), IMPROVE, spec.evaluations)
-        # Most of the way is found far more cheaply by the score, and on a sample of the rows.
-        scout = Recipe(name, settings._replace(endless=False, population=None, costly=False))
-        scouted = self._search(scout, SCOUT if long else IMPROVE, None, "scouting")
-        settings = settings._replace(starts=scouted.genes)
-        if not spec.by_score:
+        settings = self._settings(self.spec.evaluations is not None or self.spec.time is not None)
+        if self.spec.search not in ("auto", "memetic"):
+            return self._evolve(Recipe(self.spec.search, settings), self._plain_fitness)
+        if not self.spec.by_score:
             # Local search needs a sum over families, which an inference fitness is not.
-            return self._evolve(Recipe("ga", settings), INFER_REVISED, spec.evaluations)
-        if self.runner.stopping():
-            return self._found(scouted, revise=True)
-        return self._evolve(Recipe(name, settings), IMPROVE, spec.evaluations)
+            starts = self._scout().orderings()
+            return self._evolve(Recipe("ga", settings._replace(starts=starts)), INFER_REVISED)
+        return self._memetic(settings)
+
+    @property
+    def _proves_unasked(self) -> bool:
+        spec = self.spec
+        is_open = spec.by_score and spec.evaluations is None and spec.population is None
+        cheap = partial(is_cheap_to_prove, self.data, spec.parent_limit(self.data), spec.score)
+        return spec.search == "auto" and is_open and cheap()
+
+    def _memetic(self, settings: OrderingSettings) -> Found:
+        spec, first = self.spec, self._start()
+        if self._sample is not None:
+            scout = self._scout()
+            if self.runner.stopping():
+                return _climbed(scout)
+            settings, first = settings._replace(starts=scout.orderings()), None
+        effort = Effort(math.inf, spec.evaluations, spec.time)
+        if not settings.endless:
+            effort = self._own_effort(self.data.rows)
+        run = MemeticRun(self.runner, self.data, self.imputer, settings, effort)
+        run.run(first)
+        if self._sample is not None and run.best.score == -math.inf:
+            return _climbed(scout)
+        return _climbed(run)
+
+    def _scout(self) -> MemeticRun:
+        """Most of the way is found far more cheaply by the score, and on a sample of the rows."""
+        settings = self._settings(endless=False)._replace(population=None, costly=False)
+        effort = self._own_effort(self._sample or self.data.rows)
+        run = MemeticRun(self.runner, self.data, self.imputer, settings, effort, self._sample)
+        run.run(self._start())
+        return run
+
+    @property
+    def _sample(self) -> int | None:
+        return _SCOUTED_ROWS if self.data.rows > 2 * _SCOUTED_ROWS else None
+
+    def _own_effort(self, rows: int) -> Effort:
+        """Where the user has set none."""
+        if self.spec.search != "auto":
+            return Effort()
+        evaluations = _RESAMPLE_EVALUATIONS if self.spec.bootstrap else None
+        return Effort(default_work(rows, len(self.data.names)), evaluations)
+
+    def _start(self) -> Genes | None:
+        start = self.spec.start_graph(self.data)
+        return None if start is None else np.array(topological_order(start), dtype=np.int16)
 
     def _settings(self, endless: bool) -> OrderingSettings:
         spec, variables = self.spec, len(self.data.names)
@@ -105,24 +142,17 @@ class GraphSearch:
         """The fitness of an ordering as it is, with no local search."""
         return EVALUATE if self.spec.by_score else INFER
 
-    def _search(
-        self, recipe: Recipe, operation: FitnessOperation[Imputer], budget: int | None, phase: str
-    ) -> Searched:
-        return EVOLVE.run(
+    def _evolve(self, recipe: Recipe, operation: FitnessOperation[Imputer]) -> Found:
+        searched = EVOLVE.run(
             self.runner,
             new_search,
             recipe,
             operation,
             self.imputer,
-            budget=budget,
-            phase=phase,
+            budget=self.spec.evaluations,
+            phase="searching",
             light=recipe.search in SEARCHES,
         )
-
-    def _evolve(
-        self, recipe: Recipe, operation: FitnessOperation[Imputer], budget: int | None
-    ) -> Found:
-        searched = self._search(recipe, operation, budget, "searching")
         return self._found(searched, revise=operation is not self._plain_fitness)
 
     def _given(self, names: tuple[str, ...]) -> Found:
@@ -174,14 +204,26 @@ class GraphSearch:
         return replace(found, extras=found.extras | extras)
 
     def _exact(self) -> Found:
-        variables = len(self.data.names)
-        progress = Progress("scoring families", 0, variables)
-        families = self.runner.run_some(LIST_FAMILIES, range(variables), self.imputer, progress)
-        if len(families) < variables or self.runner.stopping():
-            # There is no time for the proof, so one local search gives the best so far.
-            return self._evolve(Recipe("memetic", self._settings(endless=True)), IMPROVE, 1)
-        self.runner.report(Progress("proving"))
-        graph = self.runner.run_one(PROVE, None, families)
+        """A quick descent comes first, so that there is an answer if the proof is stopped."""
+        variables, runner = len(self.data.names), self.runner
+        quick = MemeticRun(runner, self.data, self.imputer, self._settings(False), Effort())
+        quick.descend(np.arange(variables, dtype=np.int16))
+        if runner.stopping():
+            return _climbed(quick)
+        progress = Progress("scoring families", 0, variables, quick.best.score)
+        replies = runner.run_some(LIST_FAMILIES, range(variables), self.imputer, progress)
+        families = [of_variable for of_variable in replies if of_variable is not None]
+        if len(families) < variables:
+            return _climbed(quick)
+        runner.report(Progress("proving"))
+        if (graph := runner.run_one(PROVE, None, families)) is None:
+            return _climbed(quick)
         listed = sum(len(of_variable.masks) for of_variable in families)
         proved = all(of_variable.complete for of_variable in families)
-        return Found(graph, topological_order(graph), listed, proved=proved)
+        extras = {"size_limited": not proved}
+        return Found(graph, topological_order(graph), listed, proved=proved, extras=extras)
+
+
+def _climbed(run: MemeticRun) -> Found:
+    ordering, extras = run.best.climb.ordering.tolist(), {"still_improving": run.still_improving}
+    return Found(run.best.graph, ordering, run.evaluations, extras=extras)

@@ -17,7 +17,7 @@ from bnfarm.learning.validation import ValidateResult
 from bnfarm.model.comparison import Comparison
 from bnfarm.model.constraints import Constraints
 from bnfarm.model.dataset import Dataset
-from bnfarm.model.graph import Arc
+from bnfarm.model.graph import Arc, Graph
 from bnfarm.model.network import MAX_PARENTS, Network
 from bnfarm.options import NameOrPlugin, Names, OneOf, OnlyWith, Several
 from bnfarm.search.orderings import SEARCHES
@@ -70,7 +70,9 @@ class LearnSpec(JobSpec):
         description="Also cross-validate: learn K more times, and predict the rows left out.",
     )
     search: Annotated[NameOrPlugin, SEARCH] = Field(
-        default="auto", description="How to search. auto is memetic; exact proves the best graph."
+        default="auto",
+        description="How to search. exact proves the best graph. auto does if that is cheap, and "
+        "is otherwise a short memetic search.",
     )
     ordering: Names | None = Field(
         default=None, description="Search nothing: run K2 on this ordering of all the variables."
@@ -152,6 +154,9 @@ class LearnSpec(JobSpec):
 
     def constraints(self, data: Dataset) -> Constraints:
         return Constraints.from_names(data, self.require, self.forbid, self.tier)
+
+    def start_graph(self, data: Dataset) -> Graph | None:
+        return None
 
     def parent_limit(self, data: Dataset) -> int:
         if self.search == "exact":
@@ -302,6 +307,10 @@ class LearnResult(JobResult, frozen=True):
     columns: dict[str, Column]
     left_out: dict[str, str]
     """The reason for each column that is not a variable."""
+    still_improving: bool = False
+    """Whether the search was gaining when its work or its time ran out."""
+    size_limited: bool = False
+    """Whether a proof failed because a better graph might need too large a probability table."""
     too_wide: int | None = None
     """With the fitness ls: the evaluations whose graph was too wide for it, and was sampled."""
     best_orderings: list[RankedOrdering] | None = None

@@ -9,9 +9,12 @@ those above it:
     cases          the cases, packed so that the states of all variables are counted at once
     counting       the counts in one cell of a family's table
     scoring        a family's score with each candidate for one more parent, in one pass
+    work           counting a search's work, which bounds it without a clock
     cache          the families met so far, each with the steps to better ones
     greedy         K2 itself, which follows those steps
+    pairs          two parents that help only together
     local_search   moving variables within an ordering
+    climbing       a local search in short steps, each of which leaves a graph
     problem        the checked interface to all of these
 
 Kernels keep their state in named tuples of arrays. Since a tuple cannot change, the numbers that do

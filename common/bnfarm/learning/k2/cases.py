@@ -28,6 +28,8 @@ class Cases(NamedTuple):
     weights: Array
     """How many rows of the data each case stands for. Equal weights are side by side."""
     total_weight: int
+    interventions: Codes
+    """The variable that was set in each case, if any. Empty without experiments."""
     arities: Ints
     first_lanes: Ints
     """The lane of each variable's second state. Its further states follow."""
@@ -40,15 +42,16 @@ class Cases(NamedTuple):
 
 
 def pack_cases(data: Dataset) -> Cases:
-    codes, weights = _merged_cases(data)
+    merged, weights = _merged_cases(data)
     is_packed, widths = data.arities <= _MOST_PACKED_STATES, data.arities - 1
     packed_ends, unpacked_ends = (widths * is_packed).cumsum(), (widths * ~is_packed).cumsum()
     blocks = -(-int(packed_ends[-1]) // BLOCK_LANES)
     packed_lanes = blocks * BLOCK_LANES
     cases = Cases(
-        codes=codes,
+        codes=merged.codes,
         weights=weights,
         total_weight=data.rows,
+        interventions=np.array(() if merged.interventions is None else merged.interventions, "i2"),
         arities=data.arities,
         first_lanes=np.where(is_packed, packed_ends, packed_lanes + unpacked_ends) - widths,
         packed=_aligned_zeros(len(weights) + 1, blocks * BLOCK_BYTES),
@@ -59,21 +62,23 @@ def pack_cases(data: Dataset) -> Cases:
     return cases
 
 
-def _merged_cases(data: Dataset) -> tuple[Codes, Array]:
-    """Codes and weights, with repeated cases merged.
+def _merged_cases(data: Dataset) -> tuple[Dataset, Array]:
+    """Cases and their weights, with repeated cases merged.
 
     Only cases of one weight are added together, so the weights are powers of two, of which there
     are few: a case that occurs 5 times is kept twice, with the weights 1 and 4.
     """
     if data.rows < _FEWEST_ROWS_TO_MERGE:
-        return data.codes, np.ones(data.rows, dtype=np.int32)
+        return data, np.ones(data.rows, dtype=np.int32)
     hashes, rng = np.zeros(data.rows, np.int64), np.random.default_rng(0)
     for column in data.codes:
         hashes += rng.integers(2**63, size=column.max() + 1)[column]
+    if data.interventions is not None:
+        hashes += rng.integers(2**63, size=len(data.names) + 1)[data.interventions]
     _, firsts, repeats = np.unique(hashes, return_index=True, return_counts=True)
     weights = 1 << np.arange(int(repeats.max()).bit_length(), dtype=np.int32)
     chosen = [np.sort(firsts[repeats & weight > 0]) for weight in weights]
-    return data.take(np.concatenate(chosen)).codes, weights.repeat(list(map(len, chosen)))
+    return data.take(np.concatenate(chosen)), weights.repeat(list(map(len, chosen)))
 
 
 def _aligned_zeros(height: int, width: int) -> Array:

@@ -26,7 +26,10 @@ class Partition(NamedTuple):
     by_cell: Array
     """The same cases, sorted by cell."""
     bounds: Array
-    """The cases of a cell are `by_cell[bounds[cell] : bounds[cell + 1]]`."""
+    """The cases of a cell are `by_cell[bounds[cell] : bounds[cell + 1]]`.
+
+    Those in which the child was set are in one more cell, past the end of the table.
+    """
 
 
 def new_partition(cases: Cases, most_cells: int) -> Partition:
@@ -34,7 +37,7 @@ def new_partition(cases: Cases, most_cells: int) -> Partition:
         cell_of=np.empty(len(cases.weights), dtype=np.uint32),
         uncommon=np.empty(len(cases.weights), dtype=np.uint32),
         by_cell=np.empty(len(cases.weights) + MOST_ADDED, dtype=np.uint32),
-        bounds=np.empty(most_cells + 1, dtype=np.uint32),
+        bounds=np.empty(most_cells + 2, dtype=np.uint32),
     )
 
 
@@ -51,8 +54,11 @@ def partition_cases(cases: Cases, partition: Partition, child: int, parents: Arr
         for case in range(len(cell_of)):
             cell_of[case] += np.uint32(cells) * cases.codes[parent, case]
         cells *= cases.arities[parent]
-    bounds = partition.bounds[: cells + 1]
+    bounds = partition.bounds[: cells + 2]
     common = _common_cell(cell_of, bounds)
+    for case in range(len(cases.interventions)):
+        if cases.interventions[case] == child:
+            cell_of[case] = cells
     # Without a branch, which the processor would often guess wrongly.
     found = np.uint64(0)
     for case in range(len(cell_of)):

@@ -10,13 +10,27 @@ import numpy as np
 from bnfarm.arrays import Array, Bools
 from bnfarm.kernel import borrowing, borrowing_kernel, inlined_kernel, kernel
 from bnfarm.learning.k2.greedy import K2Graph, K2Learner, choose_family
+from bnfarm.learning.k2.work import spent_in_kernel
 from bnfarm.model.graph import Graph
 
 _MOVE = np.dtype([("variable", np.int64), ("source", np.int64)])
-_STATE = np.dtype([("moves", np.int64), ("random", np.uint64)])
+_STATE = np.dtype(
+    [
+        ("random", np.uint64),
+        ("kicks", np.int64),  # Still to make.
+        ("descending", np.bool_),
+        ("moves", np.int64),  # These four are of the descent in hand, with its kick.
+        ("gain", np.int64),
+        ("turn", np.int64),  # The variable whose turn it was last.
+        ("asleep_in_a_row", np.int64),
+    ],
+    align=True,
+)
 
 # One reversal in so many gives way to a move to anywhere, so that every ordering is within reach.
 _REVERSALS_PER_RANDOM_MOVE = 16
+# The work of trying a variable at one position, if no family changes.
+_POSITION_WORK = 4
 
 
 class LocalSearch(NamedTuple):
@@ -34,7 +48,7 @@ class LocalSearch(NamedTuple):
     most_moves: int
     """A descent ends here, even if variables are awake."""
     state: Any
-    """A record of the number of `moves`, and the state of the `random` generator."""
+    """A record of where the search stands, so that a kernel can pause and go on."""
 
 
 def new_local_search(graph: K2Graph, required: Graph) -> LocalSearch:
@@ -57,36 +71,43 @@ def new_local_search(graph: K2Graph, required: Graph) -> LocalSearch:
     )
 
 
-def improve_graph(k2: K2Learner, search: LocalSearch, kicks: int, seed: int) -> None:
-    """Descend until no variable gains by moving, and then try `kicks` ways out of that optimum."""
-    # The random numbers depend only on the seed and on the ordering that it starts from.
-    fingerprint = np.bitwise_xor.reduce(k2.cache.parent_keys * (2 * search.graph.positions + 1))
-    search.state["random"] = (seed ^ int(fingerprint)) % 2**64
-    # Not every change wakes all that it affects, so only a descent with all awake shows an optimum.
-    while True:
-        search.awake[:] = True
-        if not _run_descents(k2, search, count=1, kick=False):
-            break
-    _run_descents(k2, search, count=kicks, kick=True)
+@borrowing
+@kernel
+def build(k2: K2Learner, graph: K2Graph, start: int, stop: int, pause: int) -> int:
+    """Choose the families at these positions, until the work passes `pause`. Returns the next."""
+    for position in range(start, stop):
+        child = graph.ordering[position]
+        considered = graph.considered[child]
+        chosen = choose_family(k2, child, graph.positions, position, considered, revise=True)
+        graph.families[child] = k2.cache.families[chosen]
+        if spent_in_kernel(k2.meter) >= pause:
+            return position + 1
+    return stop
 
 
 @borrowing
 @kernel
-def _run_descents(k2: K2Learner, search: LocalSearch, count: int, kick: bool) -> int:
-    """Descend `count` times, each after a kick if asked, and undo any loss. Returns the gain."""
-    state, total = search.state, 0
-    for _ in range(count):
-        variable, state.moves, gain = _draw(state, len(search.awake)), 0, 0
-        if kick:
-            variable, gain = _kick(k2, search, variable)
-        gain += _descend(k2, search, variable)
-        if gain < 0:
+def advance(k2: K2Learner, search: LocalSearch, pause: int, last_kick: int) -> None:
+    """Go on with any descent in hand. Then kick, descend and undo any loss, again and again.
+
+    It returns in mid-descent once the work passes `pause`, which changes no result. It makes no
+    kick once the work passes `last_kick`.
+    """
+    state = search.state
+    while True:
+        if not state.descending:
+            if not state.kicks or spent_in_kernel(k2.meter) >= last_kick:
+                return
+            state.kicks -= 1
+            state.descending, state.moves, state.asleep_in_a_row = True, 0, 0
+            state.turn, state.gain = _kick(k2, search, _draw(state, len(search.awake)))
+        if not _descend(k2, search, pause):
+            return
+        state.descending = False
+        if state.gain < 0:
             for undone in range(state.moves - 1, -1, -1):
                 move = search.moves[undone]
                 _move(k2, search, move.variable, move.source, wake=False)
-        else:
-            total += gain
-    return total
 
 
 @inlined_kernel
@@ -136,21 +157,22 @@ def _mark_ancestors(graph: K2Graph, child: int, first: int, marks: Bools) -> Non
 
 
 @inlined_kernel
-def _descend(k2: K2Learner, search: LocalSearch, after: int) -> int:
-    """Move each variable that is awake to its best position, until all sleep. Returns the gain.
-
-    The variables take turns, in a circle that starts just past the variable `after`.
-    """
-    variables, variable, asleep_in_a_row, total = len(search.awake), after, 0, 0
-    while asleep_in_a_row < variables and search.state.moves < search.most_moves:
-        variable = variable + 1 if variable + 1 < variables else 0
-        asleep_in_a_row += 1
+def _descend(k2: K2Learner, search: LocalSearch, pause: int) -> bool:
+    """Move each variable that is awake to its best position, in turn. Returns whether it ended."""
+    state, variables = search.state, len(search.awake)
+    while state.asleep_in_a_row < variables and state.moves < search.most_moves:
+        variable = state.turn + 1 if state.turn + 1 < variables else 0
         if search.awake[variable]:
+            if spent_in_kernel(k2.meter) >= pause:
+                return False
             target, gain = _best_position(k2, search, variable)
             # A move that gains nothing wakes nobody, or moves along a plateau would never end.
-            total += _move(k2, search, variable, target, wake=gain > 0)
-            search.awake[variable], asleep_in_a_row = False, 0
-    return total
+            state.gain += _move(k2, search, variable, target, wake=gain > 0)
+            search.awake[variable], state.asleep_in_a_row = False, 0
+        else:
+            state.asleep_in_a_row += 1
+        state.turn = variable
+    return True
 
 
 @inlined_kernel
@@ -164,6 +186,7 @@ def _best_position(k2: K2Learner, search: LocalSearch, variable: int) -> tuple[i
     own_trial, other_trial = search.considered_in_trial[0], search.considered_in_trial[1]
     source = best = positions[variable]
     best_gain, ties = 0, 1
+    k2.meter.totals.walking += _POSITION_WORK * len(positions)
     for way in (-1, 1):
         end = -1 if way < 0 else len(positions)
         positions[variable] = end  # So that it is on the far side of whichever it has passed.

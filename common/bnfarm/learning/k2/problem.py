@@ -3,30 +3,33 @@
 import math
 import threading
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bnfarm.arrays import Bools, Floats, Genes, Ints
+from bnfarm.arrays import Array, Bools, Floats, Genes, Ints
 from bnfarm.errors import InputError
 from bnfarm.k_best import TIE
 from bnfarm.kernel import kernel
 from bnfarm.learning.counts import check_complete, varying
-from bnfarm.learning.k2.cache import new_cache
-from bnfarm.learning.k2.greedy import K2Learner, evaluate_orderings, new_k2_graph
-from bnfarm.learning.k2.local_search import improve_graph, new_local_search
+from bnfarm.learning.k2.cache import MOST_OPENERS, NONE, new_cache
+from bnfarm.learning.k2.climbing import ENDLESS, Climb, Climbed, Climber
+from bnfarm.learning.k2.greedy import K2Learner, evaluate_orderings, new_k2_graph, parents_in
+from bnfarm.learning.k2.pairs import Pair, best_pair
 from bnfarm.learning.k2.scoring import new_scorer
-from bnfarm.learning.limits import DEFAULT_MAX_PARENTS, check_width
+from bnfarm.learning.k2.work import new_meter
+from bnfarm.learning.limits import DEFAULT_MAX_PARENTS, MAX_FAMILY_CELLS, check_width
 from bnfarm.learning.scores import check_score
 from bnfarm.model.constraints import Constraints
 from bnfarm.model.dataset import Dataset
 from bnfarm.model.graph import Graph
 from bnfarm.model.network import MAX_PARENTS, table_shape
 
-# Each thread has a cache, so it is kept modest. The default search fills this only on dense data.
-_CACHE_BYTES_PER_VARIABLE = 2**20
+# Each thread has a cache, which takes memory only as it fills. That takes a long search on dense
+# data, which with a sixth of this runs half as fast.
+_CACHE_BYTES_PER_VARIABLE = 6 * 2**20
 _MOST_CACHE_BYTES = 384 * 2**20
 
 
@@ -77,7 +80,8 @@ class OrderingProblem:
             cache_bytes = min(variables * _CACHE_BYTES_PER_VARIABLE, _MOST_CACHE_BYTES)
         tie = math.ceil(TIE * self.scorer.formula.scale)
         cache = new_cache(required, self.max_parents, tie, max(cache_bytes, 0))
-        self._k2 = K2Learner(self.scorer, cache, self.permitted)
+        openers = np.full((variables, MOST_OPENERS), NONE, dtype=np.int16)
+        self._k2 = K2Learner(self.scorer, cache, self.permitted, openers, new_meter())
         self._graph = new_k2_graph(variables)
         build = partial(
             OrderingProblem, data, score, max_parents, ess, constraints=self.constraints
@@ -103,20 +107,41 @@ class OrderingProblem:
         """
         improved = self._repaired(orderings)
         with self.lock:
-            search = new_local_search(self._graph, self.constraints.required)
             for ordering in improved:
-                self._evaluate(ordering[None], revise=True)
-                improve_graph(self._k2, search, int(kicks), int(seed))
-                ordering[:] = self._graph.ordering
+                climb = Climb.starting_at(ordering, int(kicks))
+                ordering[:] = self._climber.step(climb, ENDLESS, int(seed)).climb.ordering
             return self._evaluate(improved, revise=True)
+
+    def step(self, climb: Climb, work: int, seed: int, openers: Array) -> Climbed:
+        """Some work of a local search, in which each child tries its openers in pairs.
+
+        A row of `openers` holds a child, a parent, and its place among the child's openers.
+        """
+        [ordering] = self._repaired(climb.ordering)
+        with self.lock:
+            try:
+                for child, parent, place in openers.tolist():
+                    self._k2.openers[child, place] = range(len(ordering))[parent]
+                return self._climber.step(climb._replace(ordering=ordering), work, seed)
+            finally:
+                self._k2.openers[:] = NONE
+
+    def best_pair(self, child: int, parents: tuple[int, ...]) -> Pair | None:
+        """The two further parents that help a family most, of those that do not help alone."""
+        if self.data.arities[[*parents, child]].prod() > MAX_FAMILY_CELLS:
+            return None
+        with self.lock:
+            return best_pair(self._k2, child, parents)
+
+    @cached_property
+    def _climber(self) -> Climber:
+        return Climber(self._k2, self._graph, self.constraints.required)
 
     def graph(self, ordering: ArrayLike, revise: bool = False) -> Graph:
         """K2's graph. With `revise`, parents are also dropped and swapped while that helps."""
         with self.lock:
             self.examine(np.reshape(ordering, (1, -1)), revise)
-            families = self._graph.families
-            rows = zip(families["parents"].tolist(), families["parent_count"].tolist(), strict=True)
-        return tuple(tuple(sorted(parents[:count])) for parents, count in rows)
+            return parents_in(self._graph)
 
     def _evaluate(self, orderings: Genes, revise: bool) -> Evaluation:
         scores, hashes = np.empty((2, len(orderings)), dtype=np.int64)

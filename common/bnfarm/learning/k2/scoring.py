@@ -46,7 +46,8 @@ class Formula(NamedTuple):
     copies: int
     """The weight that counts as one case in the formula."""
     scale: float
-    parameter_cost: int
+    parameter_costs: Ints
+    """For each child, since one that was set in some cases is scored on fewer."""
     terms: Ints
     """The term for each weight. BDeu has none, because its prior is no whole number."""
 
@@ -84,10 +85,11 @@ def _new_formula(data: Dataset, score: str, ess: float, copies: int, cells: int)
     # No score or partial sum comes near 64 for each value in the data plus 16 for each cell, so
     # this is the finest scale at which all stay above UNSCORED.
     scale = 2.0 ** (61 - (64 * data.codes.size + 16 * cells).bit_length())
-    cost = round(scores.parameter_cost(kind, data.rows / copies) * scale)
+    observed = (data.rows - data.times_set).tolist()
+    costs = np.array([round(scores.parameter_cost(kind, n / copies) * scale) for n in observed])
     most_weight = data.rows + copies * int(data.arities.max())
     terms = np.empty(0 if kind == scores.BDEU else most_weight + 1, dtype=np.int64)
-    formula = Formula(kind, float(ess), copies, scale, cost, terms)
+    formula = Formula(kind, float(ess), copies, scale, costs, terms)
     _fill_terms(formula)
     return formula
 
@@ -110,7 +112,7 @@ def score_additions(scorer: Scorer, child: int, parents: Array, wanted: Array, f
     arity = cells = cases.arities[child]
     for parent in parents:
         cells *= cases.arities[parent]
-    penalty = scorer.formula.parameter_cost * _free_parameters(cells, arity)
+    penalty = scorer.formula.parameter_costs[child] * _free_parameters(cells, arity)
     # A parent with one state changes nothing, so it gives the family's own score.
     candidates[0].arity, candidates[0].first_lane, candidates[0].score = 1, 0, -penalty
     count = 0
@@ -118,7 +120,7 @@ def score_additions(scorer: Scorer, child: int, parents: Array, wanted: Array, f
         states = cases.arities[variable]
         # The rest of a score is a log probability, and can only lower it further.
         may_win = cells * states <= MAX_FAMILY_CELLS and -penalty * states > floor
-        if wanted[variable] and may_win and not _is_among(variable, parents):
+        if wanted[variable] and may_win and not is_among(variable, parents):
             count += 1
             candidate = candidates[count]
             candidate.variable, candidate.score = variable, -penalty * states
@@ -130,7 +132,7 @@ def score_additions(scorer: Scorer, child: int, parents: Array, wanted: Array, f
 
 
 @borrowing_kernel
-def _is_among(variable: int, parents: Array) -> bool:
+def is_among(variable: int, parents: Array) -> bool:
     for parent in parents:  # noqa: SIM110
         if parent == variable:
             return True
@@ -145,6 +147,12 @@ def _add_table(scorer: Scorer, candidates: Array, cells: int, arity: int, common
     for lane in range(len(remaining)):
         remaining[lane] = cases.total_counts[lane]
     remaining_weight, rows = cases.total_weight, cells // arity
+    start, stop = partition.bounds[cells], partition.bounds[cells + 1]
+    if start < stop:  # The cases in which the child was set say nothing about its parents.
+        remaining_weight -= count_cell(cases, partition.by_cell, start, stop, in_cell)
+        for lane in range(len(remaining)):
+            remaining[lane] -= in_cell[lane]
+            in_cell[lane] = 0
     # Both loops go round from just past the common cell, so that it comes last and is what remains.
     for row_turn in range(1, rows + 1):
         row, row_weight = (common // arity + row_turn) % rows, 0

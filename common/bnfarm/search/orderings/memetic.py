@@ -26,12 +26,6 @@ class Memetic(OrderingSearch):
         if self._wide or self._polishing:
             self.size = self.least_size = settings.population or 2
 
-    def widen(self, slots: int) -> None:
-        super().widen(slots)
-        if self._wide or self._polishing:
-            # Each step goes on from the best of the last, so one bred ahead would be wasted.
-            self.lookahead = 0
-
     def finished(self) -> bool:
         return super().finished() or (self._polishing and self.idle_generations > 0)
 

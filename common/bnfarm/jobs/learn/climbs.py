@@ -1,0 +1,212 @@
+"""The memetic search, run as short steps of local search so that there is always an answer."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from bnfarm.arrays import Genes, Ints
+from bnfarm.jobs.learn.messages import CLIMB, FIND_PAIR, Family, Imputer, Step, Terrain
+from bnfarm.jobs.loop import Progress, Runner
+from bnfarm.k_best import TIE
+from bnfarm.learning.k2.cache import MOST_OPENERS
+from bnfarm.learning.k2.climbing import Climb, Climbed
+from bnfarm.learning.k2.pairs import Pair
+from bnfarm.learning.k2.work import Ledger, scoring_work
+from bnfarm.model.dataset import Dataset
+from bnfarm.search.orderings.memetic import Memetic
+from bnfarm.search.orderings.settings import OrderingSettings
+
+# Hill climbing's time goes with rows times variables squared, and this is a little under it.
+_WORK_A_ROW_AND_PAIR = 25
+# Less would save nobody any waiting. More should be the user's choice.
+_LEAST_WORK, _MOST_WORK = 600_000_000, 10_000_000_000
+# What a slot does in a second, roughly. It only guides how a time limit is spent.
+_WORK_A_SECOND = 600_000_000
+# Steps start short, for an early answer, and grow, because each costs a round trip.
+_SHORTEST_STEP, _LONGEST_STEP = 20_000_000, 1_000_000_000
+_KICKS_A_VARIABLE, _MOST_KICKS = 4, 1000
+# On a longer table there are fewer, so that a generation stays short.
+_ROWS_FOR_ALL_KICKS = 100_000
+# With work for fewer local searches than this, going on with the first beats breeding.
+_FEWEST_CLIMBS_TO_BREED = 6
+# Of the work. It covers every variable of a table with up to about 100.
+_SHARE_FOR_PAIRS = 0.1
+
+
+class Effort(NamedTuple):
+    """What ends a search, besides its own rule and the job's being stopped."""
+
+    work: float = math.inf
+    evaluations: int | None = None
+    seconds: float | None = None
+
+
+def default_work(rows: int, variables: int) -> int:
+    return min(max(_WORK_A_ROW_AND_PAIR * rows * variables**2, _LEAST_WORK), _MOST_WORK)
+
+
+class MemeticRun:
+    """One run on all rows, or on a sample. An evaluation is one local search."""
+
+    def __init__(
+        self,
+        runner: Runner,
+        data: Dataset,
+        imputer: Imputer,
+        settings: OrderingSettings,
+        effort: Effort,
+        sample: int | None = None,
+    ) -> None:
+        self._runner, self._data, self._effort = runner, data, effort
+        self._terrain = Terrain(imputer, sample, np.empty((0, 3), dtype=np.int64))
+        self._rows = sample or data.rows
+        kicks = min(_KICKS_A_VARIABLE * len(data.names), _MOST_KICKS)
+        self._kicks = kicks * _ROWS_FOR_ALL_KICKS // max(self._rows, _ROWS_FOR_ALL_KICKS)
+        self._ledger, self._work_at_last_gain = Ledger(), 0
+        self._best: Climbed | None = None
+        self.search, self.evaluations, self.cut_short = Memetic(settings), 1, False
+
+    @property
+    def best(self) -> Climbed:
+        assert self._best is not None, "the first step always runs"
+        return self._best
+
+    @property
+    def still_improving(self) -> bool:
+        """Whether it was cut short, and had gained in the last third of its work."""
+        return self.cut_short and 3 * self._work_at_last_gain >= 2 * self._ledger.total
+
+    def orderings(self) -> Genes:
+        """The best, and then the other members."""
+        best, members = self.best.climb.ordering, self.search.members
+        return np.vstack([best, members[(members != best).any(axis=1)]])
+
+    def descend(self, ordering: Genes) -> None:
+        """The quickest way to a good graph: one local search, without kicks."""
+        self._climb([Climb.starting_at(ordering, 0)], lambda: 1)
+
+    def run(self, first: Genes | None = None) -> None:
+        """`first` is an ordering to start from, in place of one of the first generation."""
+        orderings = self._ask()
+        self.descend(orderings[0] if first is None else first)
+        self._find_pairs()
+        self._go_on_alone()
+        told = [self.best, *self._evaluate(orderings[1:])]
+        while told and not self._over():
+            genes = np.array([climbed.climb.ordering for climbed in told])
+            self.search.tell(genes, np.array([climbed.score for climbed in told]))
+            told = self._evaluate(self._ask())
+
+    def _ask(self) -> Genes:
+        self.search.widen(self._runner.slots())
+        return self.search.ask()
+
+    def _evaluate(self, orderings: Genes) -> list[Climbed]:
+        if self._effort.evaluations is not None:
+            orderings = orderings[: self._effort.evaluations - self.evaluations]
+        climbed = self._climb([Climb.starting_at(row, self._kicks) for row in orderings], None)
+        self.evaluations += len(climbed)
+        return climbed
+
+    def _go_on_alone(self) -> None:
+        """Kick the best ordering: once, and again while that gains and breeding costs too much."""
+        cost = None
+        while not self._over():
+            before = self.best
+            climb = Climb.starting_at(before.climb.ordering, self._kicks)
+            self._climb([climb._replace(built=len(climb.ordering))], self._runner.slots)
+            cost = cost or self._ledger.total
+            can_breed = self._expected_work() >= _FEWEST_CLIMBS_TO_BREED * cost
+            if can_breed or self.best.score <= before.score + TIE or self._effort.evaluations:
+                return
+
+    def _expected_work(self) -> float:
+        if self._effort.seconds is None:
+            return self._effort.work
+        return self._effort.seconds * self._runner.slots() * _WORK_A_SECOND
+
+    def _over(self) -> bool:
+        """Work alone does not end a search before every variable has its parents."""
+        if self._best is not None:
+            spent = self._ledger.total >= self._effort.work and self._best.score > -math.inf
+            self.cut_short = self.cut_short or spent or self._runner.stopping()
+        return self.cut_short
+
+    def _climb(self, climbs: list[Climb], rivals: Callable[[], int] | None) -> list[Climbed]:
+        """Take climbs to their ends, or as far as the effort goes, and return the last steps.
+
+        With `rivals` there is one climb. So many copies make each step, and the best goes on.
+        """
+        last: dict[int, Climbed] = {}
+        while (left := [n for n, c in enumerate(climbs) if not c.finished]) and not self._over():
+            work = self._step_work(len(left))
+            copies = range(rivals() if rivals else 1)
+            replies = self._run([Step(climbs[n], work, copy) for n in left for copy in copies])
+            for n, reply in zip(left, [max(replies, key=_rank)] if rivals else replies):  # noqa: B905
+                last[n], climbs[n] = reply, reply.climb
+        return list(last.values())
+
+    def _step_work(self, climbs: int) -> int:
+        left = (self._effort.work - self._ledger.total) / climbs
+        return int(max(min(self._ledger.total / 2, left, _LONGEST_STEP), _SHORTEST_STEP))
+
+    def _run(self, steps: list[Step]) -> list[Climbed]:
+        replies = self._runner.run_some(CLIMB, steps, self._terrain, self._progress(), per_row=0)
+        for reply in replies:
+            self._ledger.add(reply.reading)
+            if self._best is None or _rank(reply) >= _rank(self._best):
+                if self._best is None or reply.score >= self._best.score + TIE:
+                    self._work_at_last_gain = self._ledger.total
+                self._best = reply
+        self._runner.report(self._progress())
+        return replies
+
+    def _progress(self) -> Progress:
+        phase = "searching" if self._terrain.sample is None else "scouting"
+        if self._best is not None and self._best.score == -math.inf:
+            return Progress("choosing parents", self._best.climb.built, len(self._data.names))
+        best = None if self._best is None else self._best.score
+        if self._effort.work == math.inf or self._effort.evaluations:
+            return Progress(phase, self.evaluations - 1, self._effort.evaluations, best)
+        percent = int(100 * self._ledger.total / self._effort.work)
+        return Progress(phase, min(percent, 100), 100, best)
+
+    def _find_pairs(self) -> None:
+        """Look for pairs of parents that the best graph lacks, first where it has fewest."""
+        if self._over():
+            return
+        graph, arities = self.best.graph, self._data.arities.tolist()
+        work = min(self._expected_work(), _MOST_WORK) * _SHARE_FOR_PAIRS
+        lanes, families = sum(arities) - len(arities), []
+        for child in sorted(range(len(graph)), key=lambda child: len(graph[child])):
+            cells = 2 * math.prod(arities[v] for v in (child, *graph[child]))
+            cost = len(graph) * scoring_work(self._rows, lanes, cells)
+            if (work := work - cost) < 0:
+                break
+            self._ledger.total += cost
+            families.append(Family(child, graph[child]))
+        if families:
+            pairs = self._runner.run_some(FIND_PAIR, families, self._terrain, self._progress(), 0)
+            found = [(pair, f.child) for pair, f in zip(pairs, families, strict=False) if pair]
+            self._terrain = self._terrain._replace(openers=_openers(found))
+
+
+def _rank(climbed: Climbed) -> tuple[int, float]:
+    return climbed.climb.built, climbed.score
+
+
+def _openers(found: list[tuple[Pair, int]]) -> Ints:
+    """Any of the three may be the best child of the other two, so each gets one as an opener."""
+    openers: dict[int, list[int]] = {}
+    for (_, first, second), child in sorted(found, reverse=True):
+        for variable, opener in ((child, first), (first, child), (second, child)):
+            if opener not in openers.setdefault(variable, []):
+                openers[variable].append(opener)
+    rows = [
+        (child, parent, place)
+        for child, parents in sorted(openers.items())
+        for place, parent in enumerate(parents[:MOST_OPENERS])
+    ]
+    return np.array(rows, dtype=np.int64).reshape(-1, 3)
