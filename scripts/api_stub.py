@@ -31,20 +31,26 @@ class _Stub:
     def _function(self, function: Callable[..., Any]) -> str:
         signature = inspect.signature(function)
         if "detach" not in signature.parameters:
-            return self._definition(function, self._type(signature.return_annotation))
-        either = signature.return_annotation
-        result, handle = either.split(" | ")
+            return self._definition(function, self._type(signature.return_annotation), {})
+        result, handle, *for_cases = signature.return_annotation.split(" | ")
+        single = {"cases": "None = None"}
+        overloads = [
+            (result, single | {"detach": "Literal[False] = False"}),
+            (handle, single | {"detach": "Literal[True]"}),
+            (f"{result} | {handle}", single | {"detach": "bool"}),
+            *((returned, {"cases": "Any"}) for returned in for_cases),
+        ]
         return "".join(
-            "@overload\n" + self._definition(function, returned, detach, documented)
-            for returned, detach, documented in (
-                (result, "detach: Literal[False] = False", True),
-                (handle, "detach: Literal[True]", False),
-                (either, "detach: bool", False),
-            )
+            "@overload\n" + self._definition(function, returned, narrowed, documented=not number)
+            for number, (returned, narrowed) in enumerate(overloads)
         )
 
     def _definition(
-        self, function: Callable[..., Any], returned: str, detach: str = "", documented: bool = True
+        self,
+        function: Callable[..., Any],
+        returned: str,
+        narrowed: dict[str, str],
+        documented: bool = True,
     ) -> str:
         parts: list[str] = []
         for name, parameter in inspect.signature(function).parameters.items():
@@ -52,7 +58,7 @@ class _Stub:
                 parts.append("*")
             default = "" if parameter.default is Parameter.empty else f" = {parameter.default!r}"
             typed = f"{name}: {self._type(parameter.annotation)}{default}"
-            parts.append(detach if name == "detach" else typed)
+            parts.append(f"{name}: {narrowed[name]}" if name in narrowed else typed)
         body = textwrap.indent(f'"""{function.__doc__}\n"""' if documented else "...", "    ")
         return f"def {function.__name__}({', '.join(parts)}) -> {returned}:\n{body}\n"
 

@@ -3,6 +3,7 @@ from typing import Any
 
 import click
 
+from bnfarm.client.cases import explain_cases
 from bnfarm.client.placement import Placement
 from bnfarm.client.sources import explain_job
 from bnfarm.errors import InputError
@@ -16,8 +17,9 @@ from bnfarm_cli.flags import (
     plot_flag,
     with_evidence_file,
 )
-from bnfarm_cli.follow import Delivery
+from bnfarm_cli.follow import Delivery, live_progress
 from bnfarm_cli.outputs import Outputs
+from bnfarm_cli.show import show_result
 
 
 @click.command()
@@ -25,6 +27,9 @@ from bnfarm_cli.outputs import Outputs
 @flags(ExplainSpec)
 @evidence_file_flag
 @click.option("--query-file", metavar="FILE", type=FILE, help="Take --over from a UAI .query file.")
+@click.option(
+    "--cases", metavar="CASES", type=FILE, help="Explain each row of a table from its known cells."
+)
 @flags(Placement)
 @plot_flag
 @json_flag
@@ -32,6 +37,7 @@ def explain(
     network: Path,
     evidence_file: Path | None,
     query_file: Path | None,
+    cases: Path | None,
     plot: Path | None,
     as_json: bool,
     **values: Any,
@@ -50,6 +56,12 @@ def explain(
         if "over" in options:
             raise InputError("--over and --query-file both name the variables", "Give one.")
         options["over"] = read_query(query_file)
+    if cases is not None:
+        if plot is not None:
+            raise InputError("--plot draws one search, and each case has its own", "Drop it.")
+        with live_progress() as report:
+            explained = explain_cases(network, cases, options, Placement.take(options), report)
+        return show_result(explained, as_json)
     delivery = Delivery(Placement.take(options), as_json, Outputs(plot))
     if result := delivery.run(explain_job(network, options)):
         delivery.show(result)

@@ -18,6 +18,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 FILE = click.Path(path_type=Path)
 
 _SHORT = {"evidence": "-e", "k": "-k", "rows": "-n"}
+_LISTS_BY_NAME = {"exclude"}
 _ENVIRONMENT = {"farm": "BNFARM_FARM", "token_file": "BNFARM_TOKEN_FILE"}
 
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
@@ -118,7 +119,7 @@ def _option(name: str, field: "FieldInfo") -> Callable[[F], F]:
         settings |= {"multiple": True, "callback": lambda _, __, values: ",".join(values)}
         placeholder = "A,B,C"
     elif dict in kinds:
-        settings |= {"multiple": True, "callback": _pairs}
+        settings |= {"multiple": True, "callback": _lists if name in _LISTS_BY_NAME else _pairs}
         placeholder = "NAME=VALUE"
     elif tuple in kinds or list in kinds:
         settings["multiple"] = True
@@ -131,13 +132,22 @@ def _option(name: str, field: "FieldInfo") -> Callable[[F], F]:
 
 
 def _pairs(_: click.Context, flag: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
+    return _without_conflicts(_split(flag, texts))
+
+
+def _lists(_: click.Context, flag: click.Parameter, texts: tuple[str, ...]) -> dict[str, list[str]]:
+    pairs = _split(flag, texts)
+    return {key: [value for name, value in pairs if name == key] for key, _ in pairs}
+
+
+def _split(flag: click.Parameter, texts: tuple[str, ...]) -> list[tuple[str, str]]:
     pairs = []
     for text in texts:
         name, equals, value = map(str.strip, text.partition("="))
         if not (name and equals):
             raise InputError(f"{flag.opts[0]} cannot be {text!r}", f"Write it as {flag.metavar}.")
         pairs.append((name, value))
-    return _without_conflicts(pairs)
+    return pairs
 
 
 def _without_conflicts(pairs: list[tuple[str, str]]) -> dict[str, str]:

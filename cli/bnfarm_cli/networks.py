@@ -40,6 +40,6 @@ def compare(network: Path, reference: Path, as_json: bool) -> None:
 @flags(SampleSpec)
 @json_flag
 def sample(network: Path, output: Path, as_json: bool, **values: Any) -> None:
-    """Draw cases from a network, and write them as a table."""
+    """Draw cases from a network, given any evidence, and write them as a table."""
     bnfarm.write_data(bnfarm.sample(network, **given(values)), output)
     show_written(output, as_json)

@@ -17,6 +17,7 @@ _NAMES_BY_MODULE = {
     "api.prediction": "predict validate",
     "api.queries": "query sample",
     "api.tables": "read_data write_data",
+    "client.cases": "ExplainCasesResult",
     "client.farm": "Farm JobHandle",
     "direct.fit": "FitResult",
     "direct.predict": "PredictResult",

@@ -15,6 +15,7 @@ from bnfarm.api.plugins import explanation_search as explanation_search
 from bnfarm.api.plugins import fitness as fitness
 from bnfarm.api.plugins import ordering_search as ordering_search
 from bnfarm.api.tables import write_data as write_data
+from bnfarm.client.cases import ExplainCasesResult as ExplainCasesResult
 from bnfarm.client.farm import Farm as Farm
 from bnfarm.client.farm import JobHandle as JobHandle
 from bnfarm.direct.fit import FitResult as FitResult
@@ -59,7 +60,11 @@ def explain(
     evidence: Mapping[str, Any] | None = None,
     over: Sequence[str] | None = None,
     *,
+    cases: None = None,
     progress: Callable[[Progress], None] | None = None,
+    likelihood: Mapping[str, Sequence[float]] = {},
+    exclude: Mapping[str, Sequence[str] | str] = {},
+    do: Mapping[str, str] | Mapping[str, Any] | None = {},
     k: int = 1,
     search: str | Callable[..., Any] = "auto",
     radius: int = 1,
@@ -78,8 +83,14 @@ def explain(
 ) -> ExplainResult:
     """The `k` most probable joint states of `over`, by default of all that is not observed.
 
+    With a table of `cases`, each row is explained from its known cells.
+
     Args:
         evidence: A finding. Repeatable.
+        likelihood: An uncertain finding: how likely it is under each state, in their order.
+            Repeatable.
+        exclude: A state that is ruled out. Repeatable.
+        do: A state that is set from outside, and so says nothing of its causes. Repeatable.
         over: The variables to explain; the others are summed out. By default, all that are not
             observed.
         k: How many explanations to list.
@@ -107,7 +118,11 @@ def explain(
     evidence: Mapping[str, Any] | None = None,
     over: Sequence[str] | None = None,
     *,
+    cases: None = None,
     progress: Callable[[Progress], None] | None = None,
+    likelihood: Mapping[str, Sequence[float]] = {},
+    exclude: Mapping[str, Sequence[str] | str] = {},
+    do: Mapping[str, str] | Mapping[str, Any] | None = {},
     k: int = 1,
     search: str | Callable[..., Any] = "auto",
     radius: int = 1,
@@ -130,7 +145,11 @@ def explain(
     evidence: Mapping[str, Any] | None = None,
     over: Sequence[str] | None = None,
     *,
+    cases: None = None,
     progress: Callable[[Progress], None] | None = None,
+    likelihood: Mapping[str, Sequence[float]] = {},
+    exclude: Mapping[str, Sequence[str] | str] = {},
+    do: Mapping[str, str] | Mapping[str, Any] | None = {},
     k: int = 1,
     search: str | Callable[..., Any] = "auto",
     radius: int = 1,
@@ -147,6 +166,33 @@ def explain(
     executor: Any = None,
     workers: int | None = None,
 ) -> ExplainResult | JobHandle: ...
+@overload
+def explain(
+    network: Network | str | PathLike[str] | MarkovModel,
+    evidence: Mapping[str, Any] | None = None,
+    over: Sequence[str] | None = None,
+    *,
+    cases: Any,
+    progress: Callable[[Progress], None] | None = None,
+    likelihood: Mapping[str, Sequence[float]] = {},
+    exclude: Mapping[str, Sequence[str] | str] = {},
+    do: Mapping[str, str] | Mapping[str, Any] | None = {},
+    k: int = 1,
+    search: str | Callable[..., Any] = "auto",
+    radius: int = 1,
+    memory: int = 1024,
+    population: int | None = None,
+    evaluations: int | None = None,
+    time: float | None = None,
+    seed: int = 0,
+    farm: str | None = None,
+    token_file: str | PathLike[str] | None = None,
+    detach: bool = False,
+    dask: str | None = None,
+    plugin: Sequence[str | PathLike[str]] | str = (),
+    executor: Any = None,
+    workers: int | None = None,
+) -> ExplainCasesResult: ...
 def fit(
     graph: Any,
     data: Any,
@@ -452,19 +498,30 @@ def query(
     network: Network | str | PathLike[str] | MarkovModel,
     evidence: Mapping[str, Any] | None = None,
     *,
+    target: str | None = None,
     method: str = "ls",
     samples: int = 100000,
     seed: int = 0,
+    likelihood: Mapping[str, Sequence[float]] = {},
+    exclude: Mapping[str, Sequence[str] | str] = {},
+    do: Mapping[str, str] | Mapping[str, Any] | None = {},
     workers: int | None = None,
 ) -> QueryResult:
-    """The posterior of every variable. Queries on one `Network` reuse its clique tree.
+    """The posterior of every variable, or of a `target` and what bears on it.
+
+    Queries on one `Network` reuse its clique tree.
 
     Args:
-        evidence: A finding. Repeatable.
+        target: Show only this variable, what each finding did to it, and what to observe next.
         method: ls is exact. For networks too dense for it: ais (adaptive importance sampling),
             lw (likelihood weighting) or forward sampling. One of: 'ls', 'ais', 'lw', 'forward'.
         samples: Cases that a sampling method draws.
         seed: The same seed gives the same result.
+        evidence: A finding. Repeatable.
+        likelihood: An uncertain finding: how likely it is under each state, in their order.
+            Repeatable.
+        exclude: A state that is ruled out. Repeatable.
+        do: A state that is set from outside, and so says nothing of its causes. Repeatable.
         workers: Cores to use when the work runs in this process. [default: all]
     """
 
@@ -505,12 +562,26 @@ def read_data(
         sheet: The sheet of a workbook to read.
     """
 
-def sample(network: Network | str | PathLike[str], rows: int, *, seed: int = 0) -> Dataset:
-    """Cases drawn from a network.
+def sample(
+    network: Network | str | PathLike[str],
+    rows: int,
+    *,
+    seed: int = 0,
+    evidence: Mapping[str, str] | Mapping[str, Any] | None = {},
+    likelihood: Mapping[str, Sequence[float]] = {},
+    exclude: Mapping[str, Sequence[str] | str] = {},
+    do: Mapping[str, str] | Mapping[str, Any] | None = {},
+) -> Dataset:
+    """Independent cases drawn from a network, given any evidence.
 
     Args:
         rows: How many cases to draw.
         seed: The same seed gives the same result.
+        evidence: A finding. Repeatable.
+        likelihood: An uncertain finding: how likely it is under each state, in their order.
+            Repeatable.
+        exclude: A state that is ruled out. Repeatable.
+        do: A state that is set from outside, and so says nothing of its causes. Repeatable.
     """
 
 def score(

@@ -1,7 +1,7 @@
 """The errors that reach users. The CLI prints each without a traceback."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 _MOST_LISTED = 12
@@ -28,6 +28,10 @@ class InputError(BnfarmError, ValueError):
         place = ":".join(str(part) for part in (self.path, self.line) if part is not None)
         sentence = f"{self.problem}. {self.remedy}" if self.remedy else self.problem
         return f"{place}: {sentence}" if place else sentence
+
+
+class ImpossibleEvidenceError(InputError):
+    """The evidence has probability zero."""
 
 
 class TooLargeError(InputError):
@@ -63,6 +67,15 @@ class InputWarning(UserWarning):
 
 def warn(text: str) -> None:
     warnings.warn(text, InputWarning, stacklevel=2)
+
+
+def warn_of_impossible(rows: Sequence[int]) -> None:
+    """`rows` are counted from 0."""
+    if rows:
+        warn(
+            f"the network gives probability zero to {len(rows):,} of the rows, first to row "
+            f"{rows[0] + 1:,}. Such a row is marked as impossible, and has no answer"
+        )
 
 
 def listing(names: Iterable[str]) -> str:

@@ -170,3 +170,29 @@ def test_heavy_libraries_load_only_when_needed(run, code, unwanted):
     loaded = subprocess.run(listing, capture_output=True, text=True, check=True).stdout.split()
     assert "bnfarm" in loaded
     assert not unwanted & set(loaded)
+
+
+def test_a_table_goes_from_a_file_to_validated_predictions(run):
+    assert "what matters to lung" in run("learn", "cases.csv", "--target", "lung", "-o", "n.bif")
+    assert "base rate" in run("learn", "cases.csv", "--target", "lung", "--folds", 2)
+    assert "AUC" in run("validate", "n.bif", "cases.csv", "--target", "lung", "--plot", "v.png")
+    assert "-o writes all" in run("predict", "n.bif", "cases.csv", "--target", "lung")
+    assert "fitted to 2,000 rows" in run("fit", ASIA, "cases.csv", "-o", "fitted.net")
+    for name in ("out.csv", "out.parquet"):
+        run("predict", "fitted.net", "cases.csv", "--target", "lung", "-o", name)
+        written = bnfarm.read_data(name, columns=["smoke", "lung_predicted"])
+        assert written.counts("smoke") == bnfarm.read_data("cases.csv").counts("smoke")
+        assert written.states("lung_predicted") == ["no", "yes"]
+
+
+def test_every_kind_of_evidence_is_a_flag(run):
+    known = ["--likelihood", "xray=0.8,0.1", "--exclude", "tub=no", "--do", "smoke=no"]
+    keywords = {"likelihood": {"xray": [0.8, 0.1]}, "exclude": {"tub": "no"}, "do": {"smoke": "no"}}
+    expected = bnfarm.query(ASIA, **keywords)
+    assert run("query", ASIA, *known, "--json")["marginals"] == expected.marginals
+    assert "to observe next" in run("query", ASIA, *known, "--target", "bronc")
+    found = run("explain", ASIA, *known, "--json")
+    assert found["log_p_evidence"] == pytest.approx(expected.log_p_evidence)
+    run("sample", ASIA, *known, "-n", 50, "-o", "few.csv")
+    assert "tub=yes" not in run("explain", ASIA, "--cases", "few.csv", "--over", "lung")
+    assert "impossible" in run("query", ASIA, *known, "--exclude", "tub=yes", status=2)

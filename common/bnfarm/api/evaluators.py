@@ -11,10 +11,8 @@ from bnfarm.arrays import Floats, Genes
 from bnfarm.client.placement import Placement
 from bnfarm.client.sources import (
     DataSource,
-    Findings,
     ModelSource,
     as_dataset,
-    as_findings,
     explain_job,
 )
 from bnfarm.formats.files import PathLike
@@ -31,6 +29,7 @@ from bnfarm.jobs.operation import FitnessOperation
 from bnfarm.learning import k2
 from bnfarm.learning.fitness.base import HeldOutFitness
 from bnfarm.learning.fitness.plugin import OptionValue
+from bnfarm.model.evidence_spec import EvidenceSpec, Findings
 from bnfarm.model.graph import Arc
 
 
@@ -120,7 +119,8 @@ class ExplanationProblem(explanations.ExplanationProblem, _Placed):
     """Scores configurations of the variables in `over`, summing out all other unobserved ones.
 
     A configuration is a row of state indices, in the order of `variables`. `memory` is the limit on
-    tables, in megabytes. With a `farm`, its workers run `evaluate`.
+    tables, in megabytes. With a `farm`, its workers run `evaluate`. The four kinds of evidence are
+    as in `explain`.
     """
 
     def __init__(
@@ -129,13 +129,21 @@ class ExplanationProblem(explanations.ExplanationProblem, _Placed):
         evidence: Findings | None = None,
         over: Sequence[str] | None = None,
         *,
+        likelihood: Mapping[str, Sequence[float]] | None = None,
+        exclude: Mapping[str, str | Sequence[str]] | None = None,
+        do: Findings | None = None,
         memory: int = DEFAULT_MEMORY,
         farm: str | None = None,
         token_file: PathLike | None = None,
     ) -> None:
-        findings = as_findings(evidence)
-        job = explain_job(network, {"evidence": findings, "over": over, "memory": memory})
-        super().__init__(job.inputs.network, findings, over, memory=memory)
+        known: dict[str, Any] = {
+            "evidence": evidence,
+            "likelihood": likelihood,
+            "exclude": exclude,
+            "do": do,
+        }
+        job = explain_job(network, known | {"over": over, "memory": memory})
+        super().__init__(job.inputs.network, EvidenceSpec.take(known), over, memory=memory)
         placement = Placement.take({"farm": farm, "token_file": token_file})
         self._place(job, placement, here=False)
 

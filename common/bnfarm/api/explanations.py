@@ -6,13 +6,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bnfarm.api.keywords import keywords
+from bnfarm.client.cases import ExplainCasesResult, explain_cases
 from bnfarm.client.placement import OnProgress, Placement
-from bnfarm.client.sources import Findings, ModelSource, as_findings, explain_job
+from bnfarm.client.sources import DataSource, ModelSource, explain_job
 from bnfarm.errors import InputError
 from bnfarm.formats.files import PathLike
 from bnfarm.jobs.explain.spec import ExplainResult, ExplainSpec
 from bnfarm.jobs.study.file import read_study
 from bnfarm.jobs.study.spec import StudyResult
+from bnfarm.model.evidence_spec import Findings
 
 if TYPE_CHECKING:
     from bnfarm.client.farm import JobHandle
@@ -24,13 +26,19 @@ def explain(
     evidence: Findings | None = None,
     over: Sequence[str] | None = None,
     *,
+    cases: DataSource = None,
     progress: OnProgress | None = None,
     **options: Any,
-) -> "ExplainResult | JobHandle":
-    """The `k` most probable joint states of `over`, by default of all that is not observed."""
+) -> "ExplainResult | JobHandle | ExplainCasesResult":
+    """The `k` most probable joint states of `over`, by default of all that is not observed.
+
+    With a table of `cases`, each row is explained from its known cells.
+    """
     placement = Placement.take(options)
-    job = explain_job(network, options | {"evidence": as_findings(evidence), "over": over})
-    return placement.outcome(job, ExplainResult, progress)
+    options |= {"evidence": evidence, "over": over}
+    if cases is not None:
+        return explain_cases(network, cases, options, placement, progress)
+    return placement.outcome(explain_job(network, options), ExplainResult, progress)
 
 
 @keywords(Placement)

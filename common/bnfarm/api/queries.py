@@ -5,31 +5,34 @@ from typing import Any
 from bnfarm.api.keywords import keywords
 from bnfarm.client.placement import Cores
 from bnfarm.client.sources import (
-    Findings,
     ModelSource,
     NetworkSource,
-    as_findings,
     as_model,
     as_network,
 )
 from bnfarm.direct.query import QueryResult, QuerySpec, run_query
 from bnfarm.direct.sample import SampleSpec
 from bnfarm.model.dataset import Dataset
+from bnfarm.model.evidence_spec import Findings
 
 
 @keywords(QuerySpec, Cores)
 def query(network: ModelSource, evidence: Findings | None = None, **options: Any) -> QueryResult:
-    """The posterior of every variable. Queries on one `Network` reuse its clique tree."""
+    """The posterior of every variable, or of a `target` and what bears on it.
+
+    Queries on one `Network` reuse its clique tree.
+    """
     threads = Cores.take(options).threads
-    spec = QuerySpec(evidence=as_findings(evidence), **options)
+    options["evidence"] = evidence
+    spec = QuerySpec(**options)
     spec.warn_of_unused()
     return run_query(as_model(network), spec, threads)
 
 
 @keywords(SampleSpec)
 def sample(network: NetworkSource, rows: int, **options: Any) -> Dataset:
-    """Cases drawn from a network."""
+    """Independent cases drawn from a network, given any evidence."""
     from bnfarm.inference import sampling
 
-    spec = SampleSpec(rows=rows, **options)
-    return sampling.sample(as_network(network), spec.rows, spec.seed)
+    network, spec = as_network(network), SampleSpec(rows=rows, **options)
+    return sampling.sample(network, spec.rows, spec.seed, spec.entered(network))

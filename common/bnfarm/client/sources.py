@@ -1,7 +1,6 @@
 """From what users pass, as paths or as objects, to checked jobs. The CLI and the API share it."""
 
 import os
-from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -30,15 +29,6 @@ DataSource = Any
 """A `Dataset`, a path, or a pandas or polars DataFrame."""
 GraphSource = Any
 """A network, the path of any graph, a model string, a list of arcs or a networkx graph."""
-Findings = Mapping[str, Any]
-
-
-def as_findings(evidence: Findings | None) -> dict[str, str]:
-    if evidence is None:
-        return {}
-    if not hasattr(evidence, "items"):
-        raise InputError("the evidence must map variables to states", "Give {'smoke': 'yes'}.")
-    return {str(name): str(state) for name, state in evidence.items()}
 
 
 def as_network(source: ModelSource) -> Network:

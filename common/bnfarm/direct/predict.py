@@ -12,7 +12,7 @@ import pyarrow as pa
 from pydantic import Field, InstanceOf, computed_field
 
 from bnfarm.arrays import Bools, Floats
-from bnfarm.errors import InputError, warn
+from bnfarm.errors import InputError, warn_of_impossible
 from bnfarm.formats.tables.cases import Cases
 from bnfarm.formats.tables.frames import with_columns
 from bnfarm.formats.tables.writing import text_array
@@ -140,11 +140,3 @@ def run_predict(network: Network, cases: Cases, spec: PredictSpec, source: Any) 
     named = list(map(_Target, spec.target, (network.labels[v] for v in targets), found))
     answers = _Answers(named, cases, source)
     return PredictResult(rows=cases.data.rows, impossible=impossible, answers=answers)
-
-
-def warn_of_impossible(rows: Sequence[int]) -> None:
-    if rows:
-        warn(
-            f"the network gives probability zero to {counted(len(rows), 'row')}, first to row "
-            f"{rows[0] + 1:,}. Such a row is marked as impossible, and has no answer"
-        )

@@ -2,9 +2,10 @@
 
 from pydantic import Field
 
-from bnfarm.options import Options, Seed
+from bnfarm.model.evidence_spec import EvidenceSpec
+from bnfarm.options import Seed
 
 
-class SampleSpec(Options):
+class SampleSpec(EvidenceSpec):
     rows: int = Field(ge=1, description="How many cases to draw.")
     seed: Seed = 0

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from bnfarm.arrays import Floats
+from bnfarm.arrays import Codes, Floats
 from bnfarm.errors import TooLargeError
 from bnfarm.inference.elimination import Elimination, choose_order
 from bnfarm.inference.factors import Factors, Scopes
@@ -21,6 +21,7 @@ MAX_TREE_CELLS = 2**28
 
 # In a tree with more cells than this for each variable, it pays to simplify for each query.
 _LARGE = 1000
+_CASES_TOGETHER = 1024
 
 
 class CliqueTree:
@@ -53,6 +54,27 @@ class CliqueTree:
             # Rounding must not make a probability exceed 1, or miss it.
             log_total = min(log_total, 0.0) if evidence.variables else 0.0
         return Posterior.of(log_total, masses, domain)
+
+    def draw(self, evidence: Evidence, rows: int, seed: int) -> Codes:
+        """Independent cases from the exact posterior. More begin with the same ones as fewer."""
+        try:
+            simplified, elimination = self._given(evidence)
+        except TooLargeError as error:
+            raise TooLargeError(error.problem, "Draw without findings, or with --do.") from None
+        factors, rng = simplified.factors, np.random.default_rng(seed)
+        schedule = compile_schedule(factors, elimination)
+        propagation = Propagation(schedule, factors.values, np.ones((schedule.states, 1)))
+        if propagation.log_totals.sum() == -math.inf:
+            raise evidence.impossible(self._domain)
+        variables = np.arange(len(factors.arities))
+        codes = np.empty((len(variables), rows), dtype=np.int16)
+        for start in range(0, rows, _CASES_TOGETHER):
+            uniforms = rng.random((min(_CASES_TOGETHER, rows - start), len(variables))).T.copy()
+            drawn = propagation.draw(factors.arities, uniforms)
+            codes[:, start : start + _CASES_TOGETHER] = simplified.model_states(
+                variables, drawn.T
+            ).T
+        return codes
 
     def cells(self, evidence: Evidence) -> float:
         """At most what a query fills, or `TooLargeError` if it would be refused."""

@@ -6,7 +6,7 @@ drawn in any order and in blocks of any size, and more cases begin with the same
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from bnfarm.errors import InputError, TooLargeError
 from bnfarm.inference.factors import Factors
 from bnfarm.kernel import inner_kernel, kernel
 from bnfarm.model.dataset import Dataset
+from bnfarm.model.evidence import Evidence
 from bnfarm.model.graph import Graph, topological_order
 from bnfarm.model.network import Network
 from bnfarm.portable import exp
@@ -28,8 +29,8 @@ _BLOCK = 272
 _GOLDEN_GAMMA = np.uint64(0x9E3779B97F4A7C15)
 
 
-def sample(network: Network, rows: int, seed: int = 0) -> Dataset:
-    """Independent cases from the network's joint distribution."""
+def sample(network: Network, rows: int, seed: int = 0, evidence: Evidence | None = None) -> Dataset:
+    """Independent cases from the network's joint distribution, given any evidence."""
     if rows < 1 or seed < 0:
         raise InputError("sampling needs at least one row, and a seed of at least 0")
     if rows * len(network.names) > MAX_SAMPLED_CELLS:
@@ -38,7 +39,14 @@ def sample(network: Network, rows: int, seed: int = 0) -> Dataset:
             f"{MAX_SAMPLED_CELLS:,} cells",
             "Draw several smaller samples, each with its own seed.",
         )
-    codes = sample_codes(network.graph, network.arities, network.tables, rows, seed)
+    evidence = evidence or Evidence()
+    network = cast(Network, evidence.intervened(network))
+    if evidence.observed or evidence.likelihoods:
+        from bnfarm.inference.clique_tree import CliqueTree
+
+        codes = CliqueTree(network).draw(evidence, rows, seed)
+    else:
+        codes = sample_codes(network.graph, network.arities, network.tables, rows, seed)
     return Dataset(network.names, network.labels, codes, copy=False)
 
 

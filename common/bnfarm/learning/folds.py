@@ -40,5 +40,5 @@ def split(
                 codes[variable, codes[variable] >= bins] = len(edges) + 1
                 codes[variable, known] = np.searchsorted(edges, values[known], side="right")
         codes[variable, ~np.isin(codes[variable], codes[variable, ~held], kind="table")] = MISSING
-    both = Dataset(data.names, labels, codes, copy=False)
+    both = Dataset(data.names, labels, codes, (), data.interventions, copy=False)
     return both.take(~held), both.take(held)

@@ -55,16 +55,16 @@ class Domain:
             raise InputError(f"{listing(twice)} is listed twice", "Name each variable once.")
         return [self.index(name) for name in names]
 
-    def state_index(self, variable: int, state: str) -> int:
+    def state_index(self, variable: int, state: str, nearest: bool = True) -> int:
         """The index of a state, given its name or, for a binned variable, a number in it.
 
-        Where the states are numbers, any other number goes to the nearest, with a warning.
+        Where the states are numbers, any other number goes to the `nearest`, with a warning.
         """
         states = self.labels[variable]
         found = states.index(state) if state in states else find_bin(states, state)
-        number = plain_number(state.strip()) if found is None else None
-        if number is not None and (nearest := find_nearest(self.names[variable], states)):
-            found = int(nearest(np.array([number]))[0])
+        number = plain_number(state.strip()) if nearest and found is None else None
+        if number is not None and (find := find_nearest(self.names[variable], states)):
+            found = int(find(np.array([number]))[0])
             lack = f"{self.names[variable]} has no state {state}"
             warn(f"{lack}, so the nearest is taken: {states[found]}")
         if found is None:

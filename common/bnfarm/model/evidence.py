@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from bnfarm.arrays import Floats
-from bnfarm.errors import InputError, listing
+from bnfarm.errors import ImpossibleEvidenceError, InputError, listing
 from bnfarm.model.domain import Domain
 from bnfarm.model.markov import Model
 from bnfarm.model.network import Network
@@ -64,12 +64,15 @@ class Evidence:
             nodes[variable] = replace(nodes[variable], table=certain, parents=())
         return Network(nodes, network.name)
 
+    def without(self, variable: int) -> "Evidence":
+        return self.renumbered({v: v for v in self.variables if v != variable})
+
     def renumbered(self, numbers: Mapping[int, int]) -> "Evidence":
-        """For a model in which the variables have other indices."""
+        """For a model in which the variables have other indices. The rest are left out."""
         return Evidence(
-            {numbers[v]: state for v, state in self.observed.items()},
-            {numbers[v]: weights for v, weights in self.likelihoods.items()},
-            {numbers[v]: state for v, state in self.interventions.items()},
+            {numbers[v]: state for v, state in self.observed.items() if v in numbers},
+            {numbers[v]: weights for v, weights in self.likelihoods.items() if v in numbers},
+            {numbers[v]: state for v, state in self.interventions.items() if v in numbers},
         )
 
     def describe(self, domain: Domain) -> str:
@@ -81,7 +84,7 @@ class Evidence:
         """The error for evidence of probability zero."""
         if not self.variables:
             return InputError("the product of the tables is zero for every configuration")
-        return InputError(
+        return ImpossibleEvidenceError(
             f"the evidence is impossible: {self.describe(domain)} has probability zero",
             "Change or remove a finding.",
         )

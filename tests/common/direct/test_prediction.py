@@ -123,7 +123,7 @@ def test_strays_are_reported_once_and_stop_nothing(tmp_path):
         "the network's Visits has no state '15': 1 cell given the nearest state",
         "the network's Visits has no state 'many': 1 cell taken as not observed",
         "the network's Pet has no state 'fish': 2 cells taken as not observed",
-        "the network gives probability zero to 1 row, first to row 3",
+        "the network gives probability zero to 1 of the rows, first to row 3",
     ]
     assert result.probabilities("Ill")[:, 1] == pytest.approx(
         [0.8, 0.4, math.nan, 0.33, 0.33], nan_ok=True

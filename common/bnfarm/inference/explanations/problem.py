@@ -1,6 +1,6 @@
 """The evaluator: ln p(x, e) for configurations x of an explanation set."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -24,6 +24,7 @@ from bnfarm.inference.explanations.steps import Memory, run_steps, tabulate
 from bnfarm.inference.explanations.totals import log_p_evidence
 from bnfarm.inference.factors import Factors, Scopes
 from bnfarm.inference.simplify import model_factors, possible_states
+from bnfarm.model.evidence_spec import EvidenceSpec, Findings
 from bnfarm.model.markov import Model
 
 # A clique up to this size is summed once for all chromosomes: its cells fit the second-level cache.
@@ -47,7 +48,7 @@ class ExplanationProblem:
     def __init__(
         self,
         network: Model,
-        evidence: Mapping[str, str],
+        evidence: EvidenceSpec | Findings,
         over: Sequence[str] | None = None,
         *,
         memory: int = DEFAULT_MEMORY,

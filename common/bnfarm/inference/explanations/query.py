@@ -1,10 +1,11 @@
 """From names to indices, with the errors that users see. Imports no Numba."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from bnfarm.errors import InputError, listing
 from bnfarm.model.evidence import Evidence
+from bnfarm.model.evidence_spec import EvidenceSpec, Findings
 from bnfarm.model.markov import Model
 
 
@@ -15,9 +16,16 @@ class Query(NamedTuple):
     """The explanation set. Gene `i` of a chromosome is the state of the variable `over[i]`."""
 
     @staticmethod
-    def named(network: Model, evidence: Mapping[str, str], over: Sequence[str] | None) -> "Query":
+    def named(
+        network: Model, evidence: EvidenceSpec | Findings, over: Sequence[str] | None
+    ) -> "Query":
         """Without `over`, every variable that is not observed is explained."""
-        findings = Evidence.named(network, evidence)
+        spec = (
+            evidence
+            if isinstance(evidence, EvidenceSpec)
+            else EvidenceSpec.take({"evidence": evidence})
+        )
+        findings = spec.entered(network)
         observed = findings.states
         if over is None:
             explained = [v for v in range(len(network.names)) if v not in observed]

@@ -96,7 +96,7 @@ class _Tasks:
         network, spec = self._query.network, self._spec
         return self._tables.get(
             "evaluator",
-            lambda: ExplanationProblem(network, spec.evidence, spec.over, memory=spec.memory),
+            lambda: ExplanationProblem(network, spec, spec.over, memory=spec.memory),
         )
 
     def log_p_evidence(self, memory: int, _: None) -> float:

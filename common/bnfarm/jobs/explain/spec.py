@@ -9,6 +9,7 @@ from bnfarm.errors import TooLargeError, listing
 from bnfarm.inference.explanations import DEFAULT_MEMORY
 from bnfarm.inference.explanations.query import Query
 from bnfarm.jobs.base import Evaluations, Inputs, JobResult, JobSpec, Population
+from bnfarm.model.evidence_spec import EvidenceSpec
 from bnfarm.options import NameOrPlugin, Names, OneOf, OnlyWith
 from bnfarm.plugins import EXPLANATION_SEARCH
 from bnfarm.search.explanations import SEARCHES
@@ -34,12 +35,9 @@ _WITH_BUDGET = OnlyWith(
 )
 
 
-class ExplainSpec(JobSpec):
+class ExplainSpec(JobSpec, EvidenceSpec):
     kind: ClassVar[str] = "explain"
 
-    evidence: dict[str, str] = Field(
-        default={}, title="VAR=STATE", description="A finding. Repeatable."
-    )
     over: Names | None = Field(
         default=None,
         title="A,B,C",
@@ -68,7 +66,7 @@ class ExplainSpec(JobSpec):
         return [(SEARCH, self.search)]
 
     def query(self, inputs: Inputs) -> Query:
-        return Query.named(inputs.network, self.evidence, self.over)
+        return Query.named(inputs.network, self, self.over)
 
     def check(self, inputs: Inputs) -> None:
         variables = len(self.query(inputs).over)
