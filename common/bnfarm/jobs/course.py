@@ -41,7 +41,7 @@ class Course(Generic[S]):
         self.search.tell(genes[: len(fitness)] if improved is None else improved, fitness)
         self.spent += len(fitness)
         self.sampled += sum(sampled)
-        top = float(fitness.max())
+        top = float(fitness[fitness.argmax()])
         if top > (-np.inf if self.best is None else self.best):
             self.best = top
 

@@ -64,7 +64,7 @@ class Answer(NamedTuple):
         """Why this cannot be the answer for so many rows, if it cannot."""
         if self.values.shape != (rows,):
             return f"{self.values.size} values for {rows} rows"
-        if np.isnan(self.values).any():
+        if np.count_nonzero(np.isnan(self.values)):
             return "NaN"
         if self.genes is not None and (self.genes.ndim != 2 or len(self.genes) != rows):
             return f"chromosomes of the shape {self.genes.shape} for {rows} rows"

@@ -30,13 +30,13 @@ _ROUNDING = 1e-10
 # One expansion stays under a few seconds.
 _MOST_PROBES = 256
 # Solving exactly around the programme's solution gets this share of the work. It raises the floor
-# early, which halves the search on pedigrees.
+# long before a depth-first search reaches a good leaf.
 _HEURISTIC_SHARE = 0.15
 # An even split is then held only if it saves a hundred times what a whole variable does.
 _SETTLED_POWER = 8
 # In table look-ups for each state of the model.
 _NARROWING_WORK = 4000
-# One order's cliques are largely chance. Pooling several takes 0.4 of the work on pedigrees.
+# One order's cliques are largely chance. Pooling eight more than halved the work on pedigree41.
 _ORDERS_POOLED = 8
 
 Node = tuple[float, Bools]

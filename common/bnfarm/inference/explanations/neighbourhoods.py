@@ -58,12 +58,8 @@ class Neighbourhoods:
         ease = self._explained * rng.random(len(held))
         if not (found := rest and narrowed(rest, states, ease, self.most_cells)):
             return work
-        return (
-            work
-            + solve(
-                found.model, self._over, found.elimination, best, self._memory, _SEARCH_WORK
-            ).work
-        )
+        rest, elimination, _ = found
+        return work + solve(rest, self._over, elimination, best, self._memory, _SEARCH_WORK).work
 
     def _ball(self, rng: np.random.Generator) -> Bools:
         size = min(len(self._free), _MOST_VARIABLES) >> int(rng.integers(_MOST_HALVINGS + 1))

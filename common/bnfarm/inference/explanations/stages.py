@@ -32,7 +32,8 @@ def solve_in_stages(
     work = tree.building_work + tree.explore(Frontier([tree.root]), leaders, 2**62, True).work
     del tree
     states = np.zeros(len(arities), dtype=np.int16)
-    for states[last], value in zip(*leaders.rows(), strict=True):
+    for row, value in zip(*leaders.rows(), strict=True):
+        states[last] = row
         if value > best.floor and (rest := model.restricted(model.holding(last, states))):
             scopes, arities = rest.factors.scopes, rest.factors.arities
             order = elimination.resized(arities)

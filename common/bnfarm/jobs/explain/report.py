@@ -18,7 +18,7 @@ def report(result: ExplainResult) -> Report:
         yield from _explanations(result)
         yield ""
     else:
-        yield "No possible explanation was found. Try --search auto."
+        yield "No possible explanation was found. Try --search auto, with a long --time."
     if result.proved:
         yield "Proved: no other explanation is more probable."
     elif result.upper_bound is None:

@@ -65,12 +65,13 @@ class ExplainRun:
 
     @property
     def round_size(self) -> int:
-        """How many tasks to deal at once, whatever the number of workers.
+        """How many tasks to deal at once. Only under a time limit does it depend on the workers.
 
-        The tasks of a round learn nothing from each other, so it is at most half of all before it.
+        The tasks of a round learn nothing from each other, so it is otherwise at most half of all
+        before it.
         """
         most = min(self._tasks // 2, self.work_left // _TYPICAL_TASK_WORK, _MOST_TASKS)
-        return 1 << (max(int(most), 2).bit_length() - 1)
+        return max(1 << (max(int(most), 2).bit_length() - 1), self.runner.slots())
 
     def find_log_p_evidence(self, memory: int) -> None:
         """Unless it is known, or so much memory has been tried."""
