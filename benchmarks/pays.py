@@ -65,7 +65,7 @@ def jobs() -> dict[str, Row]:
     default, brief = learn(andes), learn(alarm, evaluations=24)
     return {
         "ls": row("GA by LS fitness, Alarm", ga(fitness="ls"), 100_000, 500, {NEAR: 0.95}),
-        "hybrid": row("explain by the hybrid, Alarm", hybrid, 200_000, 2000, {NEAR: 0.95}),
+        "hybrid": row("explain by the hybrid, Alarm", hybrid, 100_000, 2000, {NEAR: 0.95}),
         "score": row("GA by score, Alarm", ga(), 600_000, 5000, {FAR: 0.9}),
         "default": Row("default search, andes", default, brief, shared),
         "bootstrap": row("bootstrap, Alarm", lambda n: learn(alarm, bootstrap=n), 80, 6, shared),

@@ -56,6 +56,24 @@ class Bench:
         return commands
 
 
+def test_a_task_that_chose_its_length_is_overdue_only_after_it():
+    bench = Bench("a", "b")
+    bench.step(m.Opened("job", batch(1)._replace(row_seconds=5.0), {}))
+    assert only(m.Send, bench.wait(6, beating="ab")) == []
+    assert len(only(m.Send, bench.wait(2, beating="ab"))) == 1
+
+
+def test_a_late_worker_does_not_rest_in_favour_of_one_that_is_stuck():
+    bench = Bench("stuck", "late")
+    (held,) = bench.open(1, job="other")
+    assert held.worker == "stuck"
+    bench.step(m.Closed("other"))
+    late = bench.scheduler.workers["late"]
+    late.rest_until, late.lag = 10.0, 1.0
+    assert bench.open(1) == []
+    assert [send.worker for send in only(m.Send, bench.wait(1.5, ["stuck", "late"]))] == ["late"]
+
+
 def test_a_job_waits_for_its_first_worker():
     bench = Bench()
     assert bench.open(1) == [] and not bench.scheduler.usable_workers(0)

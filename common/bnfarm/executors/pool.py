@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Sequence
 from concurrent.futures import Executor, Future
 from contextvars import Context
+from typing import NamedTuple
 
 from bnfarm import plugins
 from bnfarm.executors.local import BlockExecutor, LoadedJob, Timed
@@ -35,12 +36,16 @@ def forget(key: str) -> None:
         _kept.pop(key, None)
 
 
-def bnfarm_task(
-    key: str, packed: bytes | None, block: Batch, sources: Sequence[str] = ()
-) -> Timed | None:
+class Carried(NamedTuple):
+    packed: bytes
+    plugin_sources: Sequence[str]
+
+
+def bnfarm_task(key: str, job: Carried | None, block: Batch) -> Timed | None:
     """What the pool runs. None asks for the block to be sent again, with the job."""
-    plugins.load(sources)
-    loaded = _kept.get(key) if packed is None else install(key, packed)
+    if job is not None:
+        plugins.load(job.plugin_sources)
+    loaded = _kept.get(key) if job is None else install(key, job.packed)
     # A forked process would otherwise ask `should_stop` of the job that was running at the fork.
     return None if loaded is None else Context().run(loaded.perform, block)
 
@@ -59,7 +64,9 @@ class PoolExecutor(BlockExecutor):
         return self._pool.submit(bnfarm_task, self.key, None, block)
 
     def resubmit(self, block: Batch) -> Future[Timed | None]:
-        return self._pool.submit(bnfarm_task, self.key, self.packed, block, self.plugin_sources())
+        return self._pool.submit(
+            bnfarm_task, self.key, Carried(self.packed, self.plugin_sources()), block
+        )
 
     def plugin_sources(self) -> list[str]:
         """What a process must load. One that is forked or spawned has the main script already."""

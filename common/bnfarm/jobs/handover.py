@@ -11,6 +11,7 @@ same either way, so the clock decides only where it pauses, and never what it fi
 
 import hashlib
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from typing_extensions import TypeForm
@@ -102,7 +103,6 @@ class Handover(Generic[Recipe]):
 
     def __init__(self, name: str, *, recipe: TypeForm[Recipe]) -> None:
         self._recipes = Codec(recipe)
-        # Two names, since a scheduler expects the tasks of one operation to take equally long.
         self.breed, self.stretch = (
             Operation(
                 f"{name}: {part}",
@@ -304,9 +304,10 @@ class _OnFarm:
     ) -> _Standing:
         paused, (attributes, seen) = None, self._state
         size = len(attributes) + sum(2 * part.fitness.nbytes for part in seen)
+        send = partial(self._runner.run_for, order.seconds, operation, order)
         if self._held is not None and size > _ALWAYS_SENT_BYTES:
-            paused = self._runner.run_one(operation, order, (self._task, self._held))
-        paused = paused or self._runner.run_one(operation, order, (self._task, self._state))
+            paused = send((self._task, self._held))
+        paused = paused or send((self._task, self._state))
         assert paused is not None
         self._keep(paused.state, paused.held)
         self._row_seconds, self._saving_seconds = paused.row_seconds, paused.saving_seconds

@@ -117,6 +117,17 @@ class Runner:
     ) -> Reply:
         return self.run(operation, [request], shared)[0]
 
+    def run_for(
+        self,
+        seconds: float,
+        operation: Operation[Shared, Request, Reply],
+        request: Request,
+        shared: Shared,
+    ) -> Reply:
+        """`run_one` for a request that says how long to run, so that nobody takes it for late."""
+        batch = operation.batch([request], shared)._replace(row_seconds=seconds or None)
+        return operation.replies(self._answer(batch))[0]
+
     def run_some(
         self,
         operation: Operation[Shared, Request, Reply],

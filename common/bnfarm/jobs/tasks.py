@@ -24,9 +24,11 @@ class Batch(NamedTuple):
     """Integers, in two dimensions. A row is a chromosome, or the bytes of a request."""
     shared: bytes = b""
     """What all the rows need and the spec does not hold. It travels with every block."""
+    row_seconds: float | None = None
+    """For how long a row will run, if the plan has chosen that."""
 
     def block(self, start: int, stop: int) -> "Batch":
-        return Batch(self.operation, self.rows[start:stop], self.shared)
+        return Batch(self.operation, self.rows[start:stop], self.shared, self.row_seconds)
 
     def describe_first_row(self) -> str:
         """For the message about a row that fails."""

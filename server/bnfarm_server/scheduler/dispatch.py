@@ -34,6 +34,8 @@ class Dispatcher:
         self._workers, self._jobs, self._send = workers, jobs, send
         self.roster: dict[str, Worker] = {}
         """The workers that could take work at the last roll call."""
+        self.least_trip = 0.0
+        """That of the nearest worker. To be as far away as it is not to be late."""
         self._rested: list[Worker] = []
         self._capacity = 0.0
         self._capacity_with: dict[frozenset[str], float] = {}
@@ -46,7 +48,10 @@ class Dispatcher:
     def call_roll(self, now: float) -> None:
         usable = [worker for worker in self._workers.values() if worker.usable(now)]
         rested = [worker for worker in usable if worker.rest_until <= now]
-        self.roster, self._rested = {worker.id: worker for worker in usable}, rested
+        self.least_trip = min((each.trip for each in usable if each.trip is not None), default=0.0)
+        self.roster = {worker.id: worker for worker in usable}
+        # Nobody rests in favour of a worker that may never be free.
+        self._rested = [worker for worker in rested if not worker.stuck(now)]
         self._capacity = _capacity_of(rested or usable)
         self._capacity_with = {
             plugins: _capacity_of(worker for worker in usable if plugins <= worker.plugins)

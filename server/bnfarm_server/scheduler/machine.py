@@ -209,9 +209,11 @@ class Scheduler:
         worker, job = lease.worker, block.job
         worker.blamed = 0
         lease.charge(outcome.seconds)
-        if lease.due and block.expected and not (outcome.warmed_up or outcome.cut_short):
+        tells_speed = not (outcome.warmed_up or outcome.cut_short or block.batch.row_seconds)
+        if lease.due and block.expected and tells_speed:
             worker.note_speed(outcome.seconds, block.expected)
-            worker.note_delay(self._now - lease.sent, lease.due, self._now)
+            took = self._now - lease.sent - self._dispatcher.least_trip
+            worker.note_delay(took, lease.due, self._now)
         if not (lease.queued or outcome.warmed_up):
             worker.note_trip(self._now - lease.sent - outcome.seconds)
         if block.settled:

@@ -66,6 +66,10 @@ class Worker:
     def free_slots(self) -> int:
         return max(0, self.slots - len(self.leases))
 
+    def stuck(self, now: float) -> bool:
+        """Whether every slot is taken by a block that is overdue."""
+        return not self.free_slots and all(now > each.overdue_at for each in self.leases.values())
+
     def can_back_up(self, block: "Block", now: float) -> bool:
         """One slot can freeze alone, so a worker may run a second copy of its own block."""
         own = [lease for lease in block.leases if lease.worker is self]
@@ -168,7 +172,7 @@ class Block:
     @property
     def expected(self) -> float | None:
         """Its seconds on the fastest workers."""
-        row_seconds = self.pace.row_seconds
+        row_seconds = self.batch.row_seconds or self.pace.row_seconds
         return None if row_seconds is None else self.rows * row_seconds
 
 
@@ -194,9 +198,8 @@ class Lease:
 
     @property
     def overdue_at(self) -> float:
-        return self.sent + (
-            _UNKNOWN_DUE if self.due is None else self.due + min(self.due + 0.05, 2.0)
-        )
+        allowed = _UNKNOWN_DUE if self.due is None else self.due + min(self.due + 0.05, 2.0)
+        return self.sent + (self.worker.trip or 0.0) + allowed
 
     @property
     def brief(self) -> bool:
