@@ -18,6 +18,7 @@ from bnfarm_cli.outputs import Outputs
 @click.argument("data", type=FILE)
 @output_flag("NET", "Save the network, in the format that the suffix names.")
 @flags(LearnSpec)
+@click.option("--start", metavar="GRAPH", type=FILE, help="Improve this graph, and list changes.")
 @click.option("--reference", metavar="GRAPH", type=FILE, help="Compare the result with this graph.")
 @flags(TableOptions, Placement)
 @plot_flag

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
+from pathlib import Path
 from typing import Any, Literal, overload
 
 from bnfarm import interop as interop
@@ -203,6 +204,8 @@ def fit(
     ess: float = 1.0,
     columns: Sequence[str] | str | None = None,
     drop: Sequence[str] | str = (),
+    weights: str | None = None,
+    interventions: str | None = None,
     missing: Sequence[str] | str | float | Sequence[str | float] | None = None,
     incomplete: str = "keep",
     case: str | None = None,
@@ -223,6 +226,9 @@ def fit(
         ess: The equivalent sample size of bdeu.
         columns: Use only these columns, and leave none of them out.
         drop: Leave these columns out.
+        weights: Count each row as often as this column says.
+        interventions: The column that names the variable that an experiment set in each row,
+            and is empty where nothing was set.
         missing: A text that marks a missing cell, as an empty one does. Replaces the default
             list: NA, N/A, NaN, ?
         incomplete: Keep the rows with missing cells, drop them, or make 'missing' a state. One
@@ -265,6 +271,7 @@ def generate(
 def learn(
     data: Any,
     *,
+    start: Any = None,
     reference: Any = None,
     progress: Callable[[Progress], None] | None = None,
     target: str | None = None,
@@ -278,8 +285,8 @@ def learn(
     observe: Sequence[str] | str = (),
     max_parents: int | None = None,
     prior: float = 1.0,
-    require: Sequence[str | tuple[str, str]] | str = (),
-    forbid: Sequence[str | tuple[str, str]] | str = (),
+    require: Sequence[str | tuple[str, str]] | str | Path = (),
+    forbid: Sequence[str | tuple[str, str]] | str | Path = (),
     tier: Sequence[Sequence[str] | str] | str = (),
     bootstrap: int | None = None,
     cull_rate: float = 0.3,
@@ -290,6 +297,8 @@ def learn(
     seed: int = 0,
     columns: Sequence[str] | str | None = None,
     drop: Sequence[str] | str = (),
+    weights: str | None = None,
+    interventions: str | None = None,
     missing: Sequence[str] | str | float | Sequence[str | float] | None = None,
     incomplete: str = "keep",
     case: str | None = None,
@@ -309,6 +318,7 @@ def learn(
 ) -> LearnResult:
     """Learn a network from a `Dataset`, a file, or a pandas or polars DataFrame.
 
+    With a `start` graph, the search improves that one, and the result lists the `changes`.
     With a `reference` graph, the result has a `comparison` with it.
 
     Args:
@@ -327,8 +337,9 @@ def learn(
         max_parents: The most parents of a variable. [default: 8, or fewer for a large exact
             search]
         prior: Imaginary cases spread over each fitted table.
-        require: An arc that must be there. Repeatable.
-        forbid: An arc that must not be there. Repeatable.
+        require: An arc that must be there, or a file of arcs. Either end may be a list, and *
+            matches any text. Repeatable.
+        forbid: An arc that must not be there, written as for require. Repeatable.
         tier: Variables that no later tier's arcs may point to. Repeat, earliest first.
         bootstrap: Learn from this many resamples; give arc strengths and the averaged network.
         cull_rate: The share of the GA's population that makes the cut.
@@ -339,6 +350,9 @@ def learn(
         seed: The same seed gives the same result.
         columns: Use only these columns, and leave none of them out.
         drop: Leave these columns out.
+        weights: Count each row as often as this column says.
+        interventions: The column that names the variable that an experiment set in each row,
+            and is empty where nothing was set.
         missing: A text that marks a missing cell, as an empty one does. Replaces the default
             list: NA, N/A, NaN, ?
         incomplete: Keep the rows with missing cells, drop them, or make 'missing' a state. One
@@ -366,6 +380,7 @@ def learn(
 def learn(
     data: Any,
     *,
+    start: Any = None,
     reference: Any = None,
     progress: Callable[[Progress], None] | None = None,
     target: str | None = None,
@@ -379,8 +394,8 @@ def learn(
     observe: Sequence[str] | str = (),
     max_parents: int | None = None,
     prior: float = 1.0,
-    require: Sequence[str | tuple[str, str]] | str = (),
-    forbid: Sequence[str | tuple[str, str]] | str = (),
+    require: Sequence[str | tuple[str, str]] | str | Path = (),
+    forbid: Sequence[str | tuple[str, str]] | str | Path = (),
     tier: Sequence[Sequence[str] | str] | str = (),
     bootstrap: int | None = None,
     cull_rate: float = 0.3,
@@ -391,6 +406,8 @@ def learn(
     seed: int = 0,
     columns: Sequence[str] | str | None = None,
     drop: Sequence[str] | str = (),
+    weights: str | None = None,
+    interventions: str | None = None,
     missing: Sequence[str] | str | float | Sequence[str | float] | None = None,
     incomplete: str = "keep",
     case: str | None = None,
@@ -412,6 +429,7 @@ def learn(
 def learn(
     data: Any,
     *,
+    start: Any = None,
     reference: Any = None,
     progress: Callable[[Progress], None] | None = None,
     target: str | None = None,
@@ -425,8 +443,8 @@ def learn(
     observe: Sequence[str] | str = (),
     max_parents: int | None = None,
     prior: float = 1.0,
-    require: Sequence[str | tuple[str, str]] | str = (),
-    forbid: Sequence[str | tuple[str, str]] | str = (),
+    require: Sequence[str | tuple[str, str]] | str | Path = (),
+    forbid: Sequence[str | tuple[str, str]] | str | Path = (),
     tier: Sequence[Sequence[str] | str] | str = (),
     bootstrap: int | None = None,
     cull_rate: float = 0.3,
@@ -437,6 +455,8 @@ def learn(
     seed: int = 0,
     columns: Sequence[str] | str | None = None,
     drop: Sequence[str] | str = (),
+    weights: str | None = None,
+    interventions: str | None = None,
     missing: Sequence[str] | str | float | Sequence[str | float] | None = None,
     incomplete: str = "keep",
     case: str | None = None,
@@ -461,6 +481,8 @@ def predict(
     target: Sequence[str] | str,
     columns: Sequence[str] | str | None = None,
     drop: Sequence[str] | str = (),
+    weights: str | None = None,
+    interventions: str | None = None,
     missing: Sequence[str] | str | float | Sequence[str | float] | None = None,
     incomplete: str = "keep",
     case: str | None = None,
@@ -477,6 +499,9 @@ def predict(
         target: The variables to predict. Repeatable.
         columns: Use only these columns, and leave none of them out.
         drop: Leave these columns out.
+        weights: Count each row as often as this column says.
+        interventions: The column that names the variable that an experiment set in each row,
+            and is empty where nothing was set.
         missing: A text that marks a missing cell, as an empty one does. Replaces the default
             list: NA, N/A, NaN, ?
         incomplete: Keep the rows with missing cells, drop them, or make 'missing' a state. One
@@ -530,6 +555,8 @@ def read_data(
     *,
     columns: Sequence[str] | str | None = None,
     drop: Sequence[str] | str = (),
+    weights: str | None = None,
+    interventions: str | None = None,
     missing: Sequence[str] | str | float | Sequence[str | float] | None = None,
     incomplete: str = "keep",
     case: str | None = None,
@@ -545,6 +572,9 @@ def read_data(
     Args:
         columns: Use only these columns, and leave none of them out.
         drop: Leave these columns out.
+        weights: Count each row as often as this column says.
+        interventions: The column that names the variable that an experiment set in each row,
+            and is empty where nothing was set.
         missing: A text that marks a missing cell, as an empty one does. Replaces the default
             list: NA, N/A, NaN, ?
         incomplete: Keep the rows with missing cells, drop them, or make 'missing' a state. One
@@ -592,6 +622,8 @@ def score(
     ess: float = 1.0,
     columns: Sequence[str] | str | None = None,
     drop: Sequence[str] | str = (),
+    weights: str | None = None,
+    interventions: str | None = None,
     missing: Sequence[str] | str | float | Sequence[str | float] | None = None,
     incomplete: str = "keep",
     case: str | None = None,
@@ -609,6 +641,9 @@ def score(
         ess: The equivalent sample size of bdeu.
         columns: Use only these columns, and leave none of them out.
         drop: Leave these columns out.
+        weights: Count each row as often as this column says.
+        interventions: The column that names the variable that an experiment set in each row,
+            and is empty where nothing was set.
         missing: A text that marks a missing cell, as an empty one does. Replaces the default
             list: NA, N/A, NaN, ?
         incomplete: Keep the rows with missing cells, drop them, or make 'missing' a state. One
@@ -683,6 +718,8 @@ def validate(
     target: Sequence[str] | str = (),
     columns: Sequence[str] | str | None = None,
     drop: Sequence[str] | str = (),
+    weights: str | None = None,
+    interventions: str | None = None,
     missing: Sequence[str] | str | float | Sequence[str | float] | None = None,
     incomplete: str = "keep",
     case: str | None = None,
@@ -699,6 +736,9 @@ def validate(
         target: Also judge how well these variables are predicted.
         columns: Use only these columns, and leave none of them out.
         drop: Leave these columns out.
+        weights: Count each row as often as this column says.
+        interventions: The column that names the variable that an experiment set in each row,
+            and is empty where nothing was set.
         missing: A text that marks a missing cell, as an empty one does. Replaces the default
             list: NA, N/A, NaN, ?
         incomplete: Keep the rows with missing cells, drop them, or make 'missing' a state. One

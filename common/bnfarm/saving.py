@@ -1,6 +1,6 @@
 """Saving a network: in a format that can be read again, or as a picture."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from bnfarm.formats import networks
@@ -24,18 +24,20 @@ def write_network(
     *,
     reference: GraphLike | None = None,
     strengths: Mapping[Arc, float] | None = None,
+    undirected: Collection[Arc] = (),
 ) -> None:
     """Save a network in the format that the path's suffix names, or draw it as `.svg`.
 
-    A picture can show differences from a `reference` network, and arcs' `strengths`.
+    A picture can show differences from a `reference` network, and arcs' `strengths`. A picture
+    or a DOT file marks the `undirected` arcs.
     """
     if is_picture(path):
         from bnfarm.drawing import network_svg
 
-        svg = network_svg(network, reference=reference, strengths=strengths)
+        svg = network_svg(network, reference=reference, strengths=strengths, undirected=undirected)
         write_atomically(Path(path), svg.encode())
     else:
-        networks.write_network(network, Path(path))
+        networks.write_network(network, Path(path), undirected)
 
 
 def is_picture(path: PathLike) -> bool:

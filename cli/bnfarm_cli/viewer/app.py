@@ -9,6 +9,8 @@ from pydantic import BaseModel, NonNegativeInt, ValidationError
 from bnfarm.drawing import network_svg
 from bnfarm.errors import InputError
 from bnfarm.model.comparison import check_comparable, compare, unshared
+from bnfarm.model.equivalence import reversible_parents
+from bnfarm.model.graph import named_arcs
 from bnfarm.model.named_graph import GraphLike
 from bnfarm.model.network import BadRowError, Network
 from bnfarm.web.app import error_reply, json_reply, page_app
@@ -166,6 +168,7 @@ class _Viewer:
                 reference = None
             picture = {
                 "svg": network_svg(network, reference=reference, bars=True),
+                "undirected": named_arcs(reversible_parents(network.graph), network.names),
                 "has_reference": self._reference is not None,
                 "comparison": reference and compare(network, reference),
             }

@@ -27,17 +27,19 @@ if TYPE_CHECKING:
 def learn(
     data: DataSource,
     *,
+    start: GraphSource = None,
     reference: GraphSource = None,
     progress: OnProgress | None = None,
     **options: Any,
 ) -> "LearnResult | JobHandle":
     """Learn a network from a `Dataset`, a file, or a pandas or polars DataFrame.
 
+    With a `start` graph, the search improves that one, and the result lists the `changes`.
     With a `reference` graph, the result has a `comparison` with it.
     """
     placement = Placement.take(options)
     truth = None if reference is None else as_graph(reference)
-    job = learn_job(data, options, truth, placement.detach)
+    job = learn_job(data, options | {"start": start}, truth, placement.detach)
     outcome = placement.outcome(job, LearnResult, progress)
     return with_comparison(outcome, truth) if isinstance(outcome, LearnResult) else outcome
 

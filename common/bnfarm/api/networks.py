@@ -1,6 +1,6 @@
 """Making, comparing and saving networks."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from bnfarm import saving
@@ -32,13 +32,17 @@ def write_network(
     *,
     reference: GraphSource = None,
     strengths: Mapping[Arc, float] | None = None,
+    undirected: Collection[Arc] | None = None,
 ) -> None:
     """Save a network in the format that the path's suffix names, or draw it as `.svg`.
 
-    A picture can show differences from a `reference` network, and arcs' `strengths`.
+    A picture can show differences from a `reference` network, and arcs' `strengths`. A picture
+    or a DOT file marks the `undirected` arcs.
     """
     for name, value in (("reference", reference), ("strengths", strengths)):
         if value is not None and not saving.is_picture(path):
             warn_of_unused(name, "a picture, whose name ends in .svg")
     truth = None if reference is None else as_graph(reference)
-    saving.write_network(as_network(network), path, reference=truth, strengths=strengths)
+    saving.write_network(
+        as_network(network), path, reference=truth, strengths=strengths, undirected=undirected or ()
+    )

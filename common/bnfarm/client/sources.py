@@ -121,7 +121,7 @@ def learn_job(
     if detach and reference is not None:
         raise InputError("a detached job takes no reference", "Compare its network when it ends.")
     reading = TableOptions.take(options)
-    spec = LearnSpec(**options)
+    spec = LearnSpec(**_with_arcs_read(options))
     spec.warn_of_unused()
     if spec.target is not None and spec.shaping_options:
         warn(
@@ -135,6 +135,26 @@ def learn_job(
     if reference is not None:
         check_comparable(dataset, reference)
     return Job(spec, Inputs(data=dataset, numbers=numbers))
+
+
+def _with_arcs_read(options: dict[str, Any]) -> dict[str, Any]:
+    """A spec names no path, so each graph among the options gives way to its arcs."""
+    read = dict(options)
+    if (start := read.pop("start", None)) is not None:
+        read["start"] = as_graph(start).arcs
+    for name in read.keys() & {"require", "forbid"}:
+        if isinstance(given := read[name], str | os.PathLike):
+            given = [given]
+        if isinstance(given, list | tuple):
+            read[name] = [arc for entry in given for arc in _arcs_of(entry)]
+    return read
+
+
+def _arcs_of(entry: Any) -> list[Any]:
+    is_path = isinstance(entry, os.PathLike) or (
+        isinstance(entry, str) and ARROW not in entry and os.path.isfile(entry)  # noqa: PTH113
+    )
+    return graphs.read_arcs(Path(entry)) if is_path else [entry]
 
 
 def with_comparison(result: "LearnResult", reference: GraphLike | None) -> "LearnResult":

@@ -1,6 +1,5 @@
 """Probability tables for a given graph."""
 
-import math
 from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Annotated, Any
@@ -10,11 +9,12 @@ from pydantic import Field
 
 from bnfarm.arrays import Array, Floats
 from bnfarm.clock import stopwatch
-from bnfarm.direct.score import ScoreSpec, family_scores_with_gaps
+from bnfarm.direct.score import ScoreSpec, graph_scores
 from bnfarm.errors import InputError, listing
 from bnfarm.jobs.base import NetworkField, Stats, TimedResult
 from bnfarm.jobs.learn.report import describe_columns
 from bnfarm.jobs.learn.spec import Column, Prior, columns_of, left_out_of
+from bnfarm.learning.arc_scores import ArcScore, arc_scores, describe_arcs
 from bnfarm.learning.counts import graph_counts
 from bnfarm.learning.fit import tables_from_counts
 from bnfarm.learning.incomplete import run_em
@@ -44,6 +44,7 @@ class FitResult(TimedResult, frozen=True):
     network: NetworkField
     variables: list[str]
     arcs: list[Arc]
+    arc_scores: list[ArcScore]
     score: float
     rows: int
     columns: dict[str, Column]
@@ -51,6 +52,7 @@ class FitResult(TimedResult, frozen=True):
 
     def report(self) -> Report:
         yield from describe_columns(self.network, self.columns, self.left_out)
+        yield from describe_arcs(self.arc_scores)
         sizes = f"{counted(len(self.arcs), 'arc')} fitted to {counted(self.rows, 'row')}"
         yield f"{sizes}. Score {self.score:,.2f}."
 
@@ -72,11 +74,13 @@ def run_fit(given: GraphLike, data: Dataset, spec: FitSpec) -> FitResult:
         raise InputError("a graph has no probabilities to update", "Give a whole network.")
     name = given.name if isinstance(given, Network) else "network"
     network = Network.from_graph(data, graph, tables, name)
+    scores = graph_scores(data, graph, spec)
     return FitResult(
         network=network,
         variables=data.variables,
         arcs=network.arcs,
-        score=math.fsum(family_scores_with_gaps(data, graph, spec)),
+        arc_scores=arc_scores(graph, data.names, scores),
+        score=scores.total,
         rows=data.rows,
         columns=columns_of(data),
         left_out=left_out_of(data),

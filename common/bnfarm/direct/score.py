@@ -1,13 +1,12 @@
 """Scoring a given graph on a table."""
 
-import math
 from functools import partial
 from typing import Any
 
-from bnfarm.arrays import Floats
 from bnfarm.jobs.learn.spec import Ess, Score
+from bnfarm.learning.arc_scores import ArcScore, GraphScores, arc_scores, describe_arcs
+from bnfarm.learning.counts import graph_counts
 from bnfarm.learning.incomplete import run_em
-from bnfarm.learning.scores import family_scores
 from bnfarm.model.dataset import Dataset
 from bnfarm.model.graph import Graph
 from bnfarm.model.named_graph import GraphLike, graph_over
@@ -25,10 +24,12 @@ class ScoreResult(Result, frozen=True):
     """Of the score: bic, k2 or bdeu."""
     score: float
     families: dict[str, float]
+    arc_scores: list[ArcScore]
 
     def report(self) -> Report:
         yield ReportTable(["variable", "score"], self.families.items())
         yield ""
+        yield from describe_arcs(self.arc_scores)
         yield f"{self.name.upper()} score {self.score:,.4f}."
         yield (
             "It judges the graph alone, with probabilities fitted to these rows. "
@@ -40,15 +41,20 @@ class ScoreResult(Result, frozen=True):
 
 
 def run_score(given: GraphLike, data: Dataset, spec: ScoreSpec) -> ScoreResult:
-    scores = family_scores_with_gaps(data, graph_over(given, data), spec)
-    families = dict(zip(data.names, scores.tolist(), strict=True))
-    return ScoreResult(name=spec.score, score=math.fsum(scores), families=families)
+    graph = graph_over(given, data)
+    scores = graph_scores(data, graph, spec)
+    return ScoreResult(
+        name=spec.score,
+        score=scores.total,
+        families=dict(zip(data.names, scores.families, strict=True)),
+        arc_scores=arc_scores(graph, data.names, scores),
+    )
 
 
-def family_scores_with_gaps(data: Dataset, graph: Graph, spec: ScoreSpec) -> Floats:
+def graph_scores(data: Dataset, graph: Graph, spec: ScoreSpec) -> GraphScores:
     if data.complete:
-        return family_scores(data, graph, spec.score, spec.ess)
+        return GraphScores.of(graph_counts(data, graph), spec.score, spec.ess)
     from bnfarm.inference.missing import expected_counts  # Loads Numba.
 
     fitted = run_em(data, graph, partial(expected_counts, data=data))
-    return fitted.scores(data, spec.score, spec.ess)
+    return fitted.graph_scores(data, spec.score, spec.ess)

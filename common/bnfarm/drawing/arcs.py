@@ -15,6 +15,8 @@ class Look(NamedTuple):
     dashes: str = "none"
     badge: str = ""
     """A path around the origin, so that no font is needed."""
+    hollow: bool = False
+    """Of the head, where the arc could point either way."""
 
 
 # The colours stay distinct under the common kinds of colour blindness (Okabe and Ito).
@@ -39,10 +41,16 @@ def draw_arc(group: Element, route: Sequence[Point], look: Look) -> None:
     points = [Point(x, min(y, base) if base < tip.y else max(y, base)) for x, y in route]
     draw_line(group, _curve(points), look)
     corners = [tip, Point(tip.x - half, base), Point(tip.x + half, base)]
-    add(group, "polygon", points=" ".join(map(_pair, corners)), fill=look.colour)
+    draw_head(group, corners, look)
     # The middle of a curve between two points is halfway between them.
     first, second = max(pairwise(points), key=lambda pair: abs(pair[0].x - pair[1].x))
     draw_badge(group, Point((first.x + second.x) / 2, (first.y + second.y) / 2), look)
+
+
+def draw_head(group: Element, corners: Sequence[Point], look: Look) -> None:
+    head = add(group, "polygon", points=" ".join(map(_pair, corners)), fill=look.colour)
+    if look.hollow:
+        head.attrib |= {"fill": "#fff", "stroke": look.colour}
 
 
 def draw_line(group: Element, path: str, look: Look) -> None:

@@ -16,7 +16,6 @@ from bnfarm.errors import InputError
 from bnfarm.formats.files import check_destination
 from bnfarm.jobs.kinds import part_of_each_kind
 from bnfarm.model.dataset import Dataset
-from bnfarm.model.graph import Arc
 from bnfarm.model.markov import MarkovModel, Model
 from bnfarm.model.network import Network, Node
 from bnfarm.options import OneOf, Options, Seed
@@ -125,8 +124,8 @@ class JobResult(TimedResult, frozen=True):
         """As much of the result as the dashboard shows."""
         return _PREVIEWS[self.kind](self)
 
-    def found_network(self) -> tuple[Network, dict[Arc, float]] | None:
-        """The network that the job made, if it makes one, with any strengths of its arcs."""
+    def found_network(self) -> tuple[Network, dict[str, Any]] | None:
+        """The network that the job made, if it makes one, and how a drawing marks its arcs."""
         return None
 
 

@@ -2,13 +2,13 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from bnfarm.arrays import Ints
 from bnfarm.learning.limits import MAX_FAMILY_CELLS
-from bnfarm.model.comparison import reversible_parents
 from bnfarm.model.constraints import Constraints
+from bnfarm.model.equivalence import undirected_parents
 from bnfarm.model.graph import Graph, ancestors, topological_order
 
 # Below this share, a direction may be noise. Following each such arc would invent colliders.
@@ -24,14 +24,15 @@ class Vote(NamedTuple):
     """The share of those that go this way. An arc that the data cannot orient counts half."""
 
 
-def count_votes(graphs: Sequence[Graph], constraints: Constraints) -> list[Vote]:
+def count_votes(
+    graphs: Sequence[Graph], constraints: Constraints, were_set: Collection[int] = ()
+) -> list[Vote]:
     """A vote for each pair that some graph joins, in its likelier direction; strongest first."""
     halves: Counter[tuple[int, int]] = Counter()
     for graph in graphs:
-        for child, reversible in enumerate(reversible_parents(graph)):
+        for child, undirected in enumerate(undirected_parents(graph, constraints, were_set)):
             for parent in graph[child]:
-                fixed = parent in constraints.required[child]
-                either = parent in reversible and constraints.permitted[parent, child] and not fixed
+                either = parent in undirected
                 halves.update([(parent, child), (child, parent) if either else (parent, child)])
     votes = [
         Vote(parent, child, (count + against) / (2 * len(graphs)), count / (count + against))
@@ -42,13 +43,17 @@ def count_votes(graphs: Sequence[Graph], constraints: Constraints) -> list[Vote]
 
 
 def averaged_graph(
-    graphs: Sequence[Graph], constraints: Constraints, arities: Ints, max_parents: int
+    graphs: Sequence[Graph],
+    constraints: Constraints,
+    arities: Ints,
+    max_parents: int,
+    were_set: Collection[int] = (),
 ) -> Graph:
     """The required arcs and then, strongest first, those that more than half of the graphs have.
 
     An arc is turned round if it would close a cycle or pass a limit, and left out if it still does.
     """
-    votes = [vote for vote in count_votes(graphs, constraints) if vote.strength > 0.5]
+    votes = [vote for vote in count_votes(graphs, constraints, were_set) if vote.strength > 0.5]
     typical = max(graphs, key=lambda graph: _agreement(graph, votes))
     position = {variable: index for index, variable in enumerate(topological_order(typical))}
     graph = list(constraints.required)

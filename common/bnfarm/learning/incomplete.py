@@ -11,6 +11,7 @@ import numpy as np
 
 from bnfarm.arrays import Floats
 from bnfarm.inference.factors import Estimate, joined_tables
+from bnfarm.learning.arc_scores import GraphScores
 from bnfarm.learning.fit import tables_from_counts
 from bnfarm.learning.scores import score_from_counts
 from bnfarm.model.dataset import MISSING, Dataset
@@ -48,6 +49,11 @@ class Expectation(NamedTuple):
         expected = np.array([score_from_counts(counts, score, ess) for counts in self.counts])
         scores: Floats = expected + self.entropy * gaps / gaps.sum()
         return scores
+
+    def graph_scores(self, data: Dataset, score: str, ess: float) -> GraphScores:
+        """An arc is judged on these counts, as if the gaps were filled alike without it."""
+        of_counts = GraphScores.of(self.counts, score, ess)
+        return of_counts._replace(families=self.scores(data, score, ess).tolist())
 
 
 def run_em(

@@ -5,7 +5,8 @@ from typing import Any
 
 from bnfarm.errors import InputError, listing
 from bnfarm.model.domain import Domain
-from bnfarm.model.graph import Arc, Graph, named_arcs, topological_order
+from bnfarm.model.equivalence import reversible_parents
+from bnfarm.model.graph import Arc, named_arcs
 from bnfarm.model.named_graph import GraphLike, NamedGraph
 from bnfarm.results import Report, Result
 
@@ -22,8 +23,7 @@ class Comparison(Result, frozen=True):
 
     def report(self) -> Report:
         for kind in ("missing", "added", "reversed"):
-            arcs = [f"{parent} -> {child}" for parent, child in getattr(self, kind)]
-            yield f"{len(arcs)} {kind}{': ' if arcs else ''}{', '.join(arcs)}"
+            yield listed_arcs(kind, getattr(self, kind))
         yield f"SHD {self.shd} between the equivalence classes."
 
     def records(self) -> list[dict[str, Any]]:
@@ -32,6 +32,11 @@ class Comparison(Result, frozen=True):
             for kind in ("missing", "added", "reversed")
             for parent, child in getattr(self, kind)
         ]
+
+
+def listed_arcs(kind: str, arcs: Sequence[Arc]) -> str:
+    texts = [f"{parent} -> {child}" for parent, child in arcs]
+    return f"{len(texts)} {kind}{': ' if texts else ''}{', '.join(texts)}"
 
 
 def compare(network: GraphLike, reference: GraphLike) -> Comparison:
@@ -71,16 +76,3 @@ def _essential_arcs(network: GraphLike) -> set[Arc]:
     """The arcs, and also the reverse of each one that an equivalent graph reverses."""
     reversible = named_arcs(reversible_parents(network.graph), network.names)
     return {*network.arcs, *((child, parent) for parent, child in reversible)}
-
-
-def reversible_parents(graph: Graph) -> Graph:
-    """The arcs that some equivalent graph has the other way round (Chickering 1995)."""
-    position = {variable: index for index, variable in enumerate(topological_order(graph))}
-    compelled: list[set[int]] = [set() for _ in graph]
-    for child in position:
-        if parents := set(graph[child]):
-            latest = max(parents, key=position.__getitem__)
-            collides = parents - {latest, *graph[latest]}
-            chained = compelled[latest] - parents
-            compelled[child] = parents if collides or chained else compelled[latest]
-    return tuple(tuple(sorted(set(graph[child]) - fixed)) for child, fixed in enumerate(compelled))

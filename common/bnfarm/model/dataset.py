@@ -70,6 +70,9 @@ class Dataset(Domain):
             raise InputError("the interventions must be a variable's index or -1 for each case")
         own = given.astype(np.int16)
         own.flags.writeable = False
+        if own.max() > OBSERVED and not self.complete:
+            remedy = "Give --incomplete drop or --incomplete state."
+            raise InputError("data from experiments cannot have missing cells", remedy)
         return own if own.max() > OBSERVED else None
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -87,6 +90,11 @@ class Dataset(Domain):
         if self.interventions is None:
             return np.zeros(len(self.names), dtype=np.int64)
         return np.bincount(self.interventions - OBSERVED, minlength=len(self.names) + 1)[1:]
+
+    @property
+    def were_set(self) -> set[int]:
+        """The variables that an experiment set in some case."""
+        return set(np.flatnonzero(self.times_set).tolist())
 
     def take(self, cases: Array) -> "Dataset":
         """The cases chosen by an index array or a mask, over the same states."""

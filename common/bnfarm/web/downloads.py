@@ -18,6 +18,9 @@ def download(name: str, text: str) -> web.Response:
 
 
 def network_download(network: Network, stem: str, format: str, **drawing: Any) -> web.Response:
-    """`drawing` is for `network_svg`, if the format is svg."""
-    text = network_svg(network, **drawing) if format == "svg" else network_text(network, format)
+    """`drawing` is for `network_svg`, if the format is svg. DOT takes its `undirected` too."""
+    if format == "svg":
+        text = network_svg(network, **drawing)
+    else:
+        text = network_text(network, format, drawing.get("undirected", ()))
     return download(f"{stem}.{format}", text)

@@ -53,5 +53,5 @@ def _file(result: JobResult, stem: str, format: str) -> web.Response:
         return download(f"{stem}.json", result.public_json())
     if (found := result.found_network()) is None:
         raise InputError("this job's result is not a network", "Download it as JSON.")
-    network, strengths = found
-    return network_download(network, stem, format, strengths=strengths)
+    network, marks = found
+    return network_download(network, stem, format, **marks)

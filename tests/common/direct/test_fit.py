@@ -108,4 +108,4 @@ def test_a_score_is_named_and_points_to_validate():
     lines = [
         part for part in bnfarm.score(ARCS, FRAME, score="k2").report() if isinstance(part, str)
     ]
-    assert lines[1].startswith("K2 score") and "validate" in lines[2]
+    assert lines[-2].startswith("K2 score") and "validate" in lines[-1]

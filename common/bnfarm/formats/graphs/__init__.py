@@ -5,17 +5,30 @@ from collections.abc import Callable
 from bnfarm.errors import InputError
 from bnfarm.formats import networks
 from bnfarm.formats.files import PathLike, plain_suffix
+from bnfarm.formats.graphs import arc_table
+from bnfarm.model.graph import Arc
 from bnfarm.model.named_graph import GraphLike, NamedGraph
 from bnfarm.registry import Registry
 
+_TABLES = ("csv", "tsv")
 _READERS: Registry[Callable[[PathLike], NamedGraph]] = Registry(
     "graph format",
     {
         **dict.fromkeys(("dot", "gv", "dag", "dagitty"), f"{__name__}.dot:read"),
-        **dict.fromkeys(("csv", "tsv"), f"{__name__}.arc_table:read"),
+        **dict.fromkeys(_TABLES, f"{__name__}.arc_table:read"),
         "txt": f"{__name__}.model_string:read",
     },
 )
+
+
+def read_arcs(path: PathLike) -> list[Arc]:
+    """Those of any graph, or of a table, where they may form cycles."""
+    if plain_suffix(path) not in _TABLES:
+        return read_graph(path).arcs
+    try:
+        return arc_table.read_arcs(path)
+    except InputError as error:
+        raise error.at(str(path)) from None
 
 
 def read_graph(path: PathLike) -> GraphLike:

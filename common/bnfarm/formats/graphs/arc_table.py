@@ -6,6 +6,7 @@ import io
 from bnfarm.errors import InputError
 from bnfarm.formats.files import PathLike, read_text
 from bnfarm.formats.tables.guard import unguarded
+from bnfarm.model.graph import Arc
 from bnfarm.model.named_graph import NamedGraph
 
 # As bnlearn, our own results and networkx name them.
@@ -13,6 +14,10 @@ _HEADERS = (("from", "to"), ("parent", "child"), ("source", "target"))
 
 
 def read(path: PathLike) -> NamedGraph:
+    return NamedGraph(read_arcs(path))
+
+
+def read_arcs(path: PathLike) -> list[Arc]:
     text = read_text(path)
     separator = max(",;\t", key=text.partition("\n")[0].count)
     rows = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
@@ -27,4 +32,4 @@ def read(path: PathLike) -> NamedGraph:
         if not (parent and child):
             raise InputError("this arc lacks an end", "Name two variables.", line=rows.line_num)
         arcs.append((parent, child))
-    return NamedGraph(arcs)
+    return arcs

@@ -1,6 +1,6 @@
 """Network files. The suffix names the format, and .gz may follow it."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 from bnfarm.errors import InputError, TooLargeError
@@ -10,6 +10,7 @@ from bnfarm.formats.networks.draft import (
     MAX_NETWORK_CELLS,
     MAX_NETWORK_STATES,
 )
+from bnfarm.model.graph import Arc
 from bnfarm.model.markov import Model
 from bnfarm.model.network import Network
 from bnfarm.registry import Registry
@@ -23,6 +24,11 @@ class Format:
     write: Callable[[Network], Iterable[str]]
     read_model: Callable[[PathLike], Model] | None = None
     """For a format that can also hold Markov models."""
+    write_marked: Callable[[Network, Collection[Arc]], Iterable[str]] | None = None
+    """For a format that can mark the arcs that could point either way."""
+
+    def pieces(self, network: Network, undirected: Collection[Arc]) -> Iterable[str]:
+        return self.write_marked(network, undirected) if self.write_marked else self.write(network)
 
 
 FORMATS: Registry[Format] = Registry(
@@ -73,9 +79,9 @@ def read_model(path: PathLike) -> Model:
         raise error.at(str(path)) from None
 
 
-def write_network(network: Network, path: PathLike) -> None:
+def write_network(network: Network, path: PathLike, undirected: Collection[Arc] = ()) -> None:
     """Saves a network. If that fails, a file already at `path` stays as it was."""
-    pieces = FORMATS[format_of(path)].write(network)
+    pieces = FORMATS[format_of(path)].pieces(network, undirected)
     try:
         write_atomically(path, _readable_again(network, map(str.encode, pieces), path))
     except UnicodeEncodeError as error:
@@ -101,9 +107,9 @@ def _readable_again(network: Network, pieces: Iterable[bytes], path: PathLike) -
         yield piece
 
 
-def network_text(network: Network, format: str) -> str:
+def network_text(network: Network, format: str, undirected: Collection[Arc] = ()) -> str:
     """What `write_network` would save in the format of that name."""
-    return "".join(FORMATS[format].write(network))
+    return "".join(FORMATS[format].pieces(network, undirected))
 
 
 def check_writable(path: PathLike) -> None:

@@ -49,6 +49,14 @@ def read_cases(
         raise InputError("the network fixes the bins of these cases", "Give no --bins.")
     if every_row and options.incomplete == "drop":
         raise InputError("every row gets an answer, so none can be dropped", "Keep them.")
+    if options.interventions or (isinstance(source, Dataset) and source.interventions is not None):
+        raise InputError(
+            "a network's own probabilities cannot be judged, used or updated on experiments",
+            "Give only the rows in which nothing was set.",
+        )
+    if every_row and options.weights:
+        warn("the weights have no effect, since each row gets one answer")
+        options = options.model_copy(update={"weights": None})
     build = partial(_cases, options=options, like=like, unread=unread, outcomes=outcomes)
     if isinstance(source, Dataset):
         _check_bins(source, like)

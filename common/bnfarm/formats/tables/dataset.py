@@ -14,6 +14,7 @@ from bnfarm.formats.tables.cells import Column, Table
 from bnfarm.formats.tables.guard import unguarded
 from bnfarm.formats.tables.matching import matched
 from bnfarm.formats.tables.options import TableOptions
+from bnfarm.formats.tables.row_columns import set_variables
 from bnfarm.formats.tables.variables import Interpreter, Variable
 from bnfarm.model.bins import MISSING_STATE
 from bnfarm.model.dataset import MISSING, ColumnNote, Dataset
@@ -33,6 +34,7 @@ def build_dataset(
 ) -> tuple[Dataset, dict[str, Floats]]:
     """The cases, and if asked the numbers of each column whose edges were chosen from them."""
     columns, interpreter = named_columns(table), Interpreter(table, options, target)
+    columns = [column for column in columns if column.name != options.interventions]
     if like is None:
         variables, notes = _found_variables(columns, interpreter)
     else:
@@ -51,7 +53,9 @@ def build_dataset(
         for variable in variables
         if with_numbers and variable.numbers is not None
     }
-    return Dataset(names, labels, codes[:, kept], notes, copy=False), numbers
+    were_set = set_variables(interpreter, names)
+    interventions = None if were_set is None else were_set[kept]
+    return Dataset(names, labels, codes[:, kept], notes, interventions, copy=False), numbers
 
 
 def named_columns(table: Table) -> list[Column]:
@@ -72,7 +76,8 @@ def _found_variables(
     columns: list[Column], interpreter: Interpreter
 ) -> tuple[list[Variable], list[ColumnNote]]:
     options = interpreter.options
-    check_named((*(options.columns or ()), *options.drop, *filter(None, options.binnings)), columns)
+    named = {*(options.columns or ()), *options.drop, *filter(None, options.binnings)}
+    check_named(sorted(named - {options.weights, options.interventions}), columns)
     variables, notes, surprises = [], [], []
     for number, column in enumerate(columns, start=1):
         if not column.name and not interpreter.present(column).any():

@@ -46,6 +46,15 @@ class TableOptions(Options):
         description="Use only these columns, and leave none of them out.",
     )
     drop: Names = Field(default=(), title="A,B,C", description="Leave these columns out.")
+    weights: str | None = Field(
+        default=None, title="COLUMN", description="Count each row as often as this column says."
+    )
+    interventions: str | None = Field(
+        default=None,
+        title="COLUMN",
+        description="The column that names the variable that an experiment set in each row, and "
+        "is empty where nothing was set.",
+    )
     missing: Annotated[Several[str], AlsoAccepts(float | Sequence[str | float])] | None = Field(
         default=None,
         title="TOKEN",

@@ -14,6 +14,7 @@ from bnfarm.formats.tables.cells import Table, no_cases
 from bnfarm.formats.tables.checks import check_rows
 from bnfarm.formats.tables.dataset import build_dataset
 from bnfarm.formats.tables.options import TableOptions
+from bnfarm.formats.tables.row_columns import repeated_by_weight
 from bnfarm.model.dataset import Dataset
 from bnfarm.model.domain import Domain
 
@@ -48,9 +49,10 @@ def from_table(
     if not isinstance(source, str | os.PathLike):
         options.warn_of_unused("frame")
         table = frames.frame_table(source)
-        return build(table if blank_rows else _without_blank_rows(table))
+        table = table if blank_rows else _without_blank_rows(table)
+        return build(repeated_by_weight(table, options))
     try:
-        return build(_file_table(Path(source), options, blank_rows))
+        return build(repeated_by_weight(_file_table(Path(source), options, blank_rows), options))
     except InputError as error:
         raise error.at(os.fspath(source)) from None
 

@@ -14,6 +14,7 @@ from bnfarm.errors import TooLargeError
 from bnfarm.inference.factors import Estimate, split_tables
 from bnfarm.jobs.learn.messages import COUNT_IMPUTED, EM_ROUND, EXPECT, CaseRange, EmRound, TooWide
 from bnfarm.jobs.loop import Progress, Runner
+from bnfarm.learning.arc_scores import GraphScores
 from bnfarm.learning.fit import tables_from_counts
 from bnfarm.learning.incomplete import FILLING_PRIOR, Expectation, run_em
 from bnfarm.learning.limits import DEFAULT_MAX_PARENTS
@@ -69,8 +70,8 @@ def fit_with_gaps(
     score: str,
     ess: float,
     prior: float,
-) -> tuple[Network, float]:
-    """The network with the graph that the search found, and its score."""
+) -> tuple[Network, GraphScores]:
+    """The network with the graph that the search found, and its scores."""
     steps = 0
 
     def expect(estimate: Estimate) -> tuple[list[Floats], float]:
@@ -88,7 +89,7 @@ def fit_with_gaps(
         entropy = Expectation.under(imputer, expect).entropy
         scored = fitted = Expectation(runner.run_one(COUNT_IMPUTED, graph, imputer), entropy)
     network = Network.from_graph(data, graph, tables_from_counts(fitted.counts, prior))
-    return network, math.fsum(scored.scores(data, score, ess))
+    return network, scored.graph_scores(data, score, ess)
 
 
 def _expect(estimate: Estimate, cases: int, runner: Runner) -> tuple[list[Floats], float]:

@@ -6,6 +6,7 @@ from bnfarm.arrays import Floats, Genes, Ints
 from bnfarm.inference.factors import Estimate
 from bnfarm.jobs.handover import Handover
 from bnfarm.jobs.operation import FitnessOperation, Operation
+from bnfarm.learning.arc_scores import GraphScores
 from bnfarm.learning.exact import Families
 from bnfarm.learning.k2.climbing import Climb, Climbed
 from bnfarm.learning.k2.pairs import Pair
@@ -104,7 +105,7 @@ RESAMPLE = Operation("resample", shared=Imputer, request=int, reply=Resampled)
 
 class Fitted(NamedTuple):
     tables: list[Floats]
-    score: float
+    scores: GraphScores
 
 
 FIT = Operation("fit", shared=None, request=Graph, reply=Fitted)

@@ -1,6 +1,5 @@
 """The pure tasks of a learning job."""
 
-import math
 from contextvars import copy_context
 from dataclasses import dataclass
 from functools import partial
@@ -41,15 +40,16 @@ from bnfarm.jobs.learn.spec import LearnSpec
 from bnfarm.jobs.loop import InlineExecutor, Runner
 from bnfarm.jobs.operation import Evaluated
 from bnfarm.jobs.tasks import Operations
+from bnfarm.learning.arc_scores import GraphScores
+from bnfarm.learning.counts import graph_counts
 from bnfarm.learning.exact import Families, best_graph, useful_families
-from bnfarm.learning.fit import fit_tables
+from bnfarm.learning.fit import tables_from_counts
 from bnfarm.learning.fitness import FITNESSES, Fitness
 from bnfarm.learning.fitness.base import NetworkFitness
 from bnfarm.learning.fitness.plugin import UsersFitness
 from bnfarm.learning.k2 import Evaluation, OrderingProblem
 from bnfarm.learning.k2.climbing import Climbed
 from bnfarm.learning.k2.pairs import Pair
-from bnfarm.learning.scores import family_scores
 from bnfarm.model.dataset import Dataset
 from bnfarm.model.graph import Graph
 from bnfarm.search.orderings.exhaustive import EnumerationSummary, orderings_in_range
@@ -157,9 +157,9 @@ class _Tasks:
         return Resampled(found.graph, found.evaluations, runner.stopped_early)
 
     def fit(self, graph: Graph, _: None) -> Fitted:
-        spec = self._spec
-        score = math.fsum(family_scores(self._data, graph, spec.score, spec.ess))
-        return Fitted(fit_tables(self._data, graph, spec.prior), score)
+        spec, counts = self._spec, list(graph_counts(self._data, graph))
+        scores = GraphScores.of(counts, spec.score, spec.ess)
+        return Fitted(tables_from_counts(counts, spec.prior), scores)
 
 
 def _new_fitness(spec: LearnSpec, cases: Dataset) -> Fitness:

@@ -6,7 +6,9 @@ from typing import Any
 from bnfarm.errors import TooLargeError, listing
 from bnfarm.jobs.base import ResultFile
 from bnfarm.jobs.learn.spec import Column, LearnResult, Target
+from bnfarm.learning.arc_scores import describe_arcs
 from bnfarm.learning.limits import MAX_FAMILY_CELLS
+from bnfarm.model.comparison import Comparison, listed_arcs
 from bnfarm.model.named_graph import GraphLike
 from bnfarm.model.network import Network
 from bnfarm.results import Report, ReportTable, counted
@@ -32,6 +34,7 @@ def describe_columns(
 
 def report(result: LearnResult) -> Report:
     yield from describe_columns(result.network, result.columns, result.left_out)
+    yield from _arcs(result)
     if result.best_orderings is not None:
         yield from _all_orderings(result)
     if result.strengths is not None:
@@ -43,6 +46,8 @@ def report(result: LearnResult) -> Report:
         yield ""
         yield from result.validation.report()
         yield ""
+    if result.changes is not None:
+        yield from _changes(result, result.changes)
     if result.comparison is not None:
         yield from result.comparison.report()
         yield ""
@@ -61,6 +66,23 @@ def report(result: LearnResult) -> Report:
     if result.too_wide:
         yield f"{counted(result.too_wide, 'evaluation')} sampled a graph too wide for LS."
     yield result.stats.effort(result.evaluations)
+
+
+def _arcs(result: LearnResult) -> Report:
+    yield from describe_arcs(result.arc_scores or (), result.undirected or ())
+    if result.undirected and result.arc_scores:
+        pairs = listing(f"{one} -- {other}" for one, other in result.undirected)
+        yield f"{len(result.undirected):,} of the arcs could point either way: {pairs}."
+        yield "Only --tier, --require, --forbid or --interventions can orient them."
+        yield ""
+
+
+def _changes(result: LearnResult, changes: Comparison) -> Report:
+    yield f"Changes from the start, which scores {result.start_score:,.2f}:"
+    kinds = {"removed": changes.missing, "added": changes.added, "reversed": changes.reversed}
+    for kind, arcs in kinds.items():
+        yield listed_arcs(kind, arcs)
+    yield ""
 
 
 def _target(target: Target) -> Report:
@@ -111,14 +133,16 @@ def preview(result: LearnResult) -> dict[str, Any]:
     from bnfarm.drawing import network_svg
 
     shown = result.model_dump(include={"score", "rows", "proved"}) | {"arcs": len(result.arcs)}
+    network, marks = result.found_network()
     try:
-        return shown | {"svg": network_svg(result.network, strengths=result.strength_of_arcs)}
+        return shown | {"svg": network_svg(network, **marks)}
     except TooLargeError as error:
         return shown | {"not_drawn": str(error)}
 
 
 def write_learned(result: LearnResult, path: Path, reference: GraphLike | None = None) -> None:
-    write_network(result.network, path, reference=reference, strengths=result.strength_of_arcs)
+    network, marks = result.found_network()
+    write_network(network, path, reference=reference, **marks)
 
 
 FILES = {"--output": ResultFile(write_learned, check_writable)}

@@ -1,6 +1,7 @@
 """The options and results of learning a network."""
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
 from pydantic import BaseModel, Field
@@ -9,6 +10,7 @@ from bnfarm import plugins
 from bnfarm.errors import InputError, listing
 from bnfarm.jobs.base import Evaluations, Inputs, JobResult, JobSpec, NetworkField, Population
 from bnfarm.learning import limits
+from bnfarm.learning.arc_scores import ArcScore
 from bnfarm.learning.counts import varying
 from bnfarm.learning.fitness import FITNESSES
 from bnfarm.learning.fitness.plugin import OptionValue, UsersFitness
@@ -18,8 +20,9 @@ from bnfarm.model.comparison import Comparison
 from bnfarm.model.constraints import Constraints
 from bnfarm.model.dataset import Dataset
 from bnfarm.model.graph import Arc, Graph
-from bnfarm.model.network import MAX_PARENTS, Network
-from bnfarm.options import NameOrPlugin, Names, OneOf, OnlyWith, Several
+from bnfarm.model.named_graph import NamedGraph, graph_over
+from bnfarm.model.network import MAX_PARENTS, Network, table_shape
+from bnfarm.options import AlsoAccepts, NameOrPlugin, Names, OneOf, OnlyWith, Several
 from bnfarm.search.orderings import SEARCHES
 
 MAX_BOOTSTRAP = 10_000
@@ -27,7 +30,7 @@ MAX_FOLDS = 1_000
 # Any of these makes it the user's own search, which a target then does not change.
 _SHAPING_OPTIONS = (
     *("search", "ordering", "score", "fitness", "max_parents", "require", "forbid", "tier"),
-    *("bootstrap", "population", "evaluations"),
+    *("start", "bootstrap", "population", "evaluations"),
 )
 
 SEARCH = OneOf("search", ("auto", *SEARCHES, "exhaustive", "exact"), plugins.ORDERING_SEARCH)
@@ -50,6 +53,7 @@ _WITH_BUDGET = OnlyWith(
     lambda spec: spec.evolves or spec.search == "exhaustive",
 )
 _WITH_OWN_FITNESS = OnlyWith("a plug-in fitness", lambda spec: spec.fitness not in FITNESS.names)
+_OR_GRAPHS = AlsoAccepts(Path)
 _WITH_GA = OnlyWith("the search ga", lambda spec: spec.runs_ga)
 
 
@@ -97,11 +101,18 @@ class LearnSpec(JobSpec):
         "fewer for a large exact search]",
     )
     prior: Prior = 1.0
-    require: Several[str | Arc] = Field(
-        default=(), title="'A->B'", description="An arc that must be there. Repeatable."
+    start: tuple[Arc, ...] | None = None
+    """The arcs of the graph to search from."""
+    require: Annotated[Several[str | Arc], _OR_GRAPHS] = Field(
+        default=(),
+        title="'A->B'",
+        description="An arc that must be there, or a file of arcs. Either end may be a list, and "
+        "* matches any text. Repeatable.",
     )
-    forbid: Several[str | Arc] = Field(
-        default=(), title="'A->B'", description="An arc that must not be there. Repeatable."
+    forbid: Annotated[Several[str | Arc], _OR_GRAPHS] = Field(
+        default=(),
+        title="'A->B'",
+        description="An arc that must not be there, written as for require. Repeatable.",
     )
     tier: Several[Names] = Field(
         default=(),
@@ -156,7 +167,11 @@ class LearnSpec(JobSpec):
         return Constraints.from_names(data, self.require, self.forbid, self.tier)
 
     def start_graph(self, data: Dataset) -> Graph | None:
-        return None
+        if self.start is None:
+            return None
+        given = NamedGraph(self.start)
+        data.indices(given.names)
+        return tuple(tuple(sorted(parents)) for parents in graph_over(given, data))
 
     def parent_limit(self, data: Dataset) -> int:
         if self.search == "exact":
@@ -169,6 +184,8 @@ class LearnSpec(JobSpec):
         limits.check_width(data)
         self._check_combination()
         self._check_prediction(inputs)
+        self._check_start(data)
+        self._check_experiments(data)
         if self.fitness not in FITNESS.names and (FITNESS.plugin, self.fitness) in plugins.loaded():
             UsersFitness(self.fitness, self.fitness_option)
         data.indices(self.observe)
@@ -190,6 +207,25 @@ class LearnSpec(JobSpec):
             user = "a bootstrap" if self.bootstrap else "the search exact"
             raise InputError(
                 f"{user} goes by the score, not by {self.fitness}", "Drop the fitness."
+            )
+
+    def _check_start(self, data: Dataset) -> None:
+        if (start := self.start_graph(data)) is None:
+            return
+        is_local = self.search in ("auto", "memetic", "exact") and self.ordering is None
+        if not is_local or not self.by_score or self.bootstrap:
+            raise InputError(
+                "only one search by the score can improve a given graph",
+                "Use the search auto, memetic or exact, without a fitness or a bootstrap.",
+            )
+        for child, parents in enumerate(start):
+            table_shape(data.names[child], data.arities[[*parents, child]])
+
+    def _check_experiments(self, data: Dataset) -> None:
+        if data.were_set and (self.target or self.folds or not self.by_score):
+            raise InputError(
+                "a target, folds or a fitness would predict rows in which variables were set",
+                "Drop that option, or give only the rows in which nothing was set.",
             )
 
     def _check_prediction(self, inputs: Inputs) -> None:
@@ -307,6 +343,13 @@ class LearnResult(JobResult, frozen=True):
     columns: dict[str, Column]
     left_out: dict[str, str]
     """The reason for each column that is not a variable."""
+    undirected: list[Arc] | None = None
+    """The arcs that neither the data nor a constraint orients, each as a sorted pair."""
+    arc_scores: list[ArcScore] | None = None
+    """What the score would lose without each arc, strongest first. A classifier has none."""
+    changes: Comparison | None = None
+    """From the graph that the search started from, which scores `start_score`."""
+    start_score: float | None = None
     still_improving: bool = False
     """Whether the search was gaining when its work or its time ran out."""
     size_limited: bool = False
@@ -332,8 +375,9 @@ class LearnResult(JobResult, frozen=True):
         """The strength of each (parent, child) in `strengths`; empty without a bootstrap."""
         return {(arc.parent, arc.child): arc.strength for arc in self.strengths or ()}
 
-    def found_network(self) -> tuple[Network, dict[Arc, float]]:
-        return self.network, self.strength_of_arcs
+    def found_network(self) -> tuple[Network, dict[str, Any]]:
+        marks = {"strengths": self.strength_of_arcs, "undirected": self.undirected or ()}
+        return self.network, marks
 
     def records(self) -> list[dict[str, Any]]:
         if self.strengths is not None:
