@@ -11,12 +11,12 @@ from bnfarm.arrays import Floats
 
 
 def exp(values: Floats) -> Floats:
-    return np.reshape(list(map(math.exp, values.ravel().tolist())), values.shape)
+    return np.array(list(map(math.exp, values.ravel().tolist()))).reshape(values.shape)
 
 
 def log(values: Floats) -> Floats:
     """Of positive values."""
-    return np.reshape(list(map(math.log, values.ravel().tolist())), values.shape)
+    return np.array(list(map(math.log, values.ravel().tolist()))).reshape(values.shape)
 
 
 def power(values: Floats, exponent: int) -> Floats:

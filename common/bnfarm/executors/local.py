@@ -1,8 +1,7 @@
 """Executors for the calling process: one thread, or several."""
 
 import os
-import queue
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextvars import copy_context
@@ -41,18 +40,17 @@ class LoadedJob:
     def __init__(self, job: Job) -> None:
         self._job = job
         # Last in, first out, so that the warmest caches get the work.
-        self._idle: queue.LifoQueue[Operations] = queue.LifoQueue()
-        self._idle.put(job.operations())
+        self._idle = deque([job.operations()])
 
     def perform(self, block: Batch) -> Timed:
         try:
-            operations = self._idle.get_nowait()
-        except queue.Empty:
+            operations = self._idle.pop()
+        except IndexError:
             operations = self._job.operations()
         try:
             return perform(operations, block)
         finally:
-            self._idle.put(operations)
+            self._idle.append(operations)
 
 
 class BlockExecutor(Executor):

@@ -3,6 +3,7 @@
 Neither scores a chromosome. That is left to the counted evaluations.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
@@ -14,7 +15,7 @@ from bnfarm.inference.sampling import sample_codes
 from bnfarm.inference.simplify import model_factors, possible_states
 from bnfarm.model.graph import Graph, ancestors, topological_order
 from bnfarm.model.network import Network
-from bnfarm.portable import exp, log
+from bnfarm.portable import log
 from bnfarm.search.explanations.base import ExplanationSettings
 
 _NEAREST = 24
@@ -142,8 +143,9 @@ class _Beliefs:
     def _heard(self, child: int, axis: int) -> Floats:
         """What all other tables say of the variable on one axis of this one."""
         logs = self._logs[self._variable(child, axis)] - self._sent[child][axis]
-        heard: Floats = exp(logs - logs.max()) + _FAINT
-        return heard
+        # On so few states, Python's floats are quicker than NumPy's calls.
+        peak = max(values := logs.tolist())
+        return np.array([math.exp(value - peak) + _FAINT for value in values])
 
     def _send(self, child: int, axes: Sequence[int]) -> None:
         joint, every = self._tables[child], range(self._tables[child].ndim)
