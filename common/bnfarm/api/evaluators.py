@@ -95,7 +95,7 @@ class OrderingProblem(k2.OrderingProblem, _Placed):
         }
         options |= {"fitness_option": fitness_option or {}, "observe": observe, "prior": prior}
         options |= {"seed": seed, "require": require, "forbid": forbid, "tier": tier}
-        spec, cases = LearnSpec(**options), as_dataset(data, TableOptions())
+        spec, cases = LearnSpec(search="ga", **options), as_dataset(data, TableOptions())
         job = Job(spec, Inputs(data=cases))
         rng = np.random.default_rng(spec.seed)
         training = cases if spec.by_score else HeldOutFitness(cases, rng, spec.prior).training

@@ -140,7 +140,7 @@ def test_a_given_ordering_gets_plain_k2():
     assert (result.network.graph, result.evaluations) == (expected, 1)
 
 
-@pytest.mark.parametrize("search", ["auto", "ga", "exhaustive"])
+@pytest.mark.parametrize("search", ["memetic", "ga", "exhaustive"])
 def test_the_winner_of_an_inference_fitness_is_refitted_on_all_rows(search):
     result = learn(search=search, fitness="ls", observe="V0,V1", evaluations=60, prior=0)
     judge = LsFitness(TABLE, seed=0, prior=0, observe=[0, 1])

@@ -9,6 +9,9 @@ import pyarrow.compute as pc
 from bnfarm.errors import InputError
 from bnfarm.formats.tables.cells import Column, Table, check_size, encoded_column
 
+# Up to here, checking that each is used is much quicker than hashing the rows.
+_FEW_CATEGORIES = 32
+
 
 def frame_table(frame: Any) -> Table:
     if isinstance(frame, pa.Table):
@@ -73,13 +76,25 @@ def _pandas_column(name: str, series: Any) -> Column:
     try:
         # As objects, True and 1 are one value; as texts they are two.
         plain = series.map(str, na_action="ignore") if series.dtype == object else series
-        indices, values = plain.factorize()
+        indices, values = _factorized(plain)
         if values.dtype.kind == "f":  # An index would widen float32, and show its noise.
             values = values.to_numpy()
         texts = pa.array([*values.astype(str), ""], pa.string())
     except (TypeError, ValueError, NotImplementedError):
         raise _not_states(name, series.dtype) from None
     return Column.of(name, [(texts, np.asarray(indices))])  # -1, for a null, takes the last text
+
+
+def _factorized(series: Any) -> Any:
+    """Each row's place among the distinct values, and those. A categorical may have both."""
+    if (
+        series.dtype.name == "category"
+        and len(values := series.dtype.categories) <= _FEW_CATEGORIES
+    ):
+        codes = series.array.codes
+        if all((codes == code).any() for code in range(len(values))):
+            return codes, values
+    return series.factorize()
 
 
 def _polars_column(series: Any) -> Column:

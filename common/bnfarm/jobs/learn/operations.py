@@ -1,6 +1,5 @@
 """The pure tasks of a learning job."""
 
-from contextvars import copy_context
 from dataclasses import dataclass
 from functools import partial
 
@@ -34,13 +33,13 @@ from bnfarm.jobs.learn.messages import (
     Step,
     Terrain,
 )
-from bnfarm.jobs.learn.prediction_operations import prediction_operations
+from bnfarm.jobs.learn.prediction_operations import prediction_operations, runner_within_task
 from bnfarm.jobs.learn.searches import GraphSearch, new_search
 from bnfarm.jobs.learn.spec import LearnSpec
-from bnfarm.jobs.loop import InlineExecutor, Runner
 from bnfarm.jobs.operation import Evaluated
 from bnfarm.jobs.tasks import Operations
 from bnfarm.learning.arc_scores import GraphScores
+from bnfarm.learning.contest import judging_rows
 from bnfarm.learning.counts import graph_counts
 from bnfarm.learning.exact import Families, best_graph, useful_families
 from bnfarm.learning.fit import tables_from_counts
@@ -53,7 +52,6 @@ from bnfarm.learning.k2.pairs import Pair
 from bnfarm.model.dataset import Dataset
 from bnfarm.model.graph import Graph
 from bnfarm.search.orderings.exhaustive import EnumerationSummary, orderings_in_range
-from bnfarm.stopping import should_stop
 
 _IMPUTER = Codec(Imputer)
 
@@ -150,9 +148,7 @@ class _Tasks:
         if imputer is not None:
             data = completed(data, imputer, seed, copies=1)
         own = spec.model_copy(update={"seed": seed, "time": None})
-        # The runner will answer `should_stop` itself, so it asks in a copy of the present context.
-        stopped = partial(copy_context().run, should_stop)
-        runner = Runner(InlineExecutor(operations(own, Inputs(data=data))), stopped)
+        runner = runner_within_task(own, data)
         found = GraphSearch(own, data, runner).find()
         return Resampled(found.graph, found.evaluations, runner.stopped_early)
 
@@ -173,6 +169,8 @@ def _new_fitness(spec: LearnSpec, cases: Dataset) -> Fitness:
 def _new_objective(
     spec: LearnSpec, data: Dataset, imputer: Imputer, most_rows: int | None
 ) -> _Objective:
+    if spec.contested:
+        data = data.take(~judging_rows(data, spec.seed))
     if most_rows is not None:
         data = data.take(np.random.default_rng(spec.seed).permutation(data.rows) < most_rows)
     # Copies of one case must not fall on both sides of an inference fitness's split.

@@ -7,7 +7,7 @@ from functools import partial
 from bnfarm.jobs.base import Inputs
 from bnfarm.jobs.learn.incomplete import fit_with_gaps, learn_imputer
 from bnfarm.jobs.learn.messages import FIT, RESAMPLE, Imputer
-from bnfarm.jobs.learn.prediction import best_classifier, with_target, with_validation
+from bnfarm.jobs.learn.prediction import best_classifier, contest, with_target, with_validation
 from bnfarm.jobs.learn.searches import Found, GraphSearch
 from bnfarm.jobs.learn.spec import (
     ArcStrength,
@@ -112,7 +112,8 @@ def _result(
 
 
 def _search(spec: LearnSpec, data: Dataset, runner: Runner, imputer: Imputer) -> Found:
-    return GraphSearch(spec, data, runner, imputer).find()
+    search = GraphSearch(spec, data, runner, imputer)
+    return contest(search) if spec.contested else search.find()
 
 
 def _bootstrap(spec: LearnSpec, data: Dataset, runner: Runner, imputer: Imputer) -> Found:

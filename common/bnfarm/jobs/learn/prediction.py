@@ -1,18 +1,23 @@
-"""The phases that a target and folds add to a plan, and what they ask of workers."""
+"""The phases of a plan that predict held-out rows, and what they ask of workers."""
 
 import math
+from dataclasses import replace
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
 
 from bnfarm.arrays import Floats
 from bnfarm.inference.factors import Estimate
+from bnfarm.jobs.learn.messages import Imputer, OrderedGraph
+from bnfarm.jobs.learn.searches import Found, GraphSearch
 from bnfarm.jobs.learn.spec import LearnResult, LearnSpec, Target
 from bnfarm.jobs.loop import Progress, Runner
 from bnfarm.jobs.operation import Operation
 from bnfarm.learning.folds import fold_numbers
 from bnfarm.learning.validation import Predicted, judged
 from bnfarm.model.dataset import MISSING, Dataset
+from bnfarm.model.graph import Graph
 
 LOOSENESSES = (0.4, 1.0, 3.0, 9.0, 27.0)
 """What the variances of a classifier's priors may be multiplied by."""
@@ -37,7 +42,11 @@ class Scored(NamedTuple):
 TRY = Operation("try classifiers", shared=None, request=int, reply=Trial)
 CLASSIFY = Operation("fit classifier", shared=None, request=float, reply=Scored)
 WEIGH = Operation("weigh variables", shared=None, request=Estimate, reply=Floats)
-FOLD = Operation("fold", shared=None, request=int, reply=Predicted)
+FOLD = Operation("fold", shared=None, request=int, reply=Predicted | None)
+"""None if the job was stopped before the fold's search ended."""
+BEST_SCORING = Operation("best scoring", shared=Imputer, request=bool, reply=OrderedGraph)
+"""The default search, on all rows or else on those that do not judge."""
+JUDGE = Operation("judge", shared=None, request=tuple[Graph, Graph], reply=bool)
 
 
 class Chosen(NamedTuple):
@@ -62,6 +71,21 @@ def best_classifier(spec: LearnSpec, data: Dataset, runner: Runner) -> Chosen | 
     return Chosen(fitted, len(trials) * (len(losses) + 1))
 
 
+def contest(search: GraphSearch) -> Found:
+    """The winner of an inference fitness fits the noise of the rows that chose it.
+
+    So it stands only if it beats the best-scoring graph on rows that neither has seen.
+    """
+    runner = search.runner
+    runner.report(Progress("searching by score"))
+    best_scoring, rival = runner.run(BEST_SCORING, [True, False], search.imputer)
+    found = search.find()
+    if runner.run_one(JUDGE, (found.graph, rival.graph), None):
+        return replace(found, extras=found.extras | {"kept_best_scoring": False})
+    extras = found.extras | {"kept_best_scoring": True}
+    return replace(found, graph=best_scoring.graph, ordering=best_scoring.ordering, extras=extras)
+
+
 def with_target(result: LearnResult, name: str, runner: Runner) -> LearnResult:
     network = result.network
     rises = runner.run_one(WEIGH, Estimate(network.graph, network.tables), None).tolist()
@@ -75,7 +99,10 @@ def with_validation(
     result: LearnResult, spec: LearnSpec, data: Dataset, folds: int, runner: Runner
 ) -> LearnResult:
     """If the job is stopped, it covers the rows of the folds that were done."""
-    parts = runner.run_some(FOLD, range(folds), None, Progress("cross-validating", 0, folds))
+    replies = runner.run_some(FOLD, range(folds), None, Progress("cross-validating", 0, folds))
+    parts = [part for part in takewhile(bool, replies) if part]
+    if not parts:
+        return result.model_copy(update={"folds": 0})
     target = target_of(spec, data)
     whole = Predicted(
         np.concatenate([part.log_likelihoods for part in parts]),

@@ -1,6 +1,7 @@
-"""The tasks that a target and folds add to a learning job."""
+"""The tasks that a target, folds and an inference fitness add to a learning job."""
 
 import math
+from contextvars import copy_context
 from functools import cached_property, partial
 
 import numpy as np
@@ -11,10 +12,13 @@ from bnfarm.inference.missing import expected_counts
 from bnfarm.inference.prediction import posteriors
 from bnfarm.jobs.base import Inputs
 from bnfarm.jobs.job import OPERATIONS
+from bnfarm.jobs.learn.messages import Imputer, OrderedGraph
 from bnfarm.jobs.learn.plan import learned
 from bnfarm.jobs.learn.prediction import (
+    BEST_SCORING,
     CLASSIFY,
     FOLD,
+    JUDGE,
     LOOSENESSES,
     TRIAL_FOLDS,
     TRY,
@@ -23,11 +27,13 @@ from bnfarm.jobs.learn.prediction import (
     Trial,
     target_of,
 )
+from bnfarm.jobs.learn.searches import GraphSearch
 from bnfarm.jobs.learn.spec import LearnSpec
 from bnfarm.jobs.loop import InlineExecutor, Runner
 from bnfarm.jobs.tasks import Operations
 from bnfarm.learning.classifier.joint import joint_estimate
 from bnfarm.learning.classifier.learner import adapted_model, filled
+from bnfarm.learning.contest import is_better, judging_rows
 from bnfarm.learning.fit import fit_tables
 from bnfarm.learning.folds import fold_numbers, split
 from bnfarm.learning.held_out import predicted
@@ -37,7 +43,9 @@ from bnfarm.learning.k2 import OrderingProblem
 from bnfarm.learning.scores import family_scores
 from bnfarm.learning.validation import Predicted, log_losses
 from bnfarm.model.dataset import MISSING, Dataset
+from bnfarm.model.graph import Graph
 from bnfarm.model.network import Network
+from bnfarm.stopping import should_stop
 
 # Enough to rank the variables.
 _WEIGHED_ROWS = 2000
@@ -46,24 +54,44 @@ _LEAST_PRIOR = 1e-3
 
 
 def prediction_operations(spec: LearnSpec, inputs: Inputs) -> Operations:
-    operations = FOLD.bind(partial(_fold, spec, inputs))
+    operations = (
+        FOLD.bind(partial(_fold, spec, inputs))
+        | BEST_SCORING.bind(partial(_best_scoring, spec, inputs.dataset))
+        | JUDGE.bind(partial(_judge, spec, inputs.dataset))
+    )
     if spec.target is not None:
         tasks = _TargetTasks(spec, inputs.dataset, inputs.dataset.index(spec.target))
         operations |= TRY.bind(tasks.trial) | CLASSIFY.bind(tasks.fit) | WEIGH.bind(tasks.weigh)
     return operations
 
 
-def learned_within_task(spec: LearnSpec, data: Dataset) -> Network:
-    """The whole course of learning, in this thread."""
-    runner = Runner(InlineExecutor(OPERATIONS[spec.kind](spec, Inputs(data=data))))
-    return learned(spec, data, runner).network
+def runner_within_task(spec: LearnSpec, data: Dataset) -> Runner:
+    """For a task that runs a search of its own, in its own thread."""
+    # The runner will answer `should_stop` itself, so it asks in a copy of the present context.
+    stopped = partial(copy_context().run, should_stop)
+    return Runner(InlineExecutor(OPERATIONS[spec.kind](spec, Inputs(data=data))), stopped)
 
 
-def _fold(spec: LearnSpec, inputs: Inputs, fold: int, _: None) -> Predicted:
+def _best_scoring(spec: LearnSpec, data: Dataset, all_rows: bool, imputer: Imputer) -> OrderedGraph:
+    plain = {"fitness": "score", "observe": (), "population": None, "evaluations": None}
+    own = spec.model_copy(update=plain | {"time": None})
+    data = data if all_rows else data.take(~judging_rows(data, spec.seed))
+    found = GraphSearch(own, data, runner_within_task(own, data), imputer).find()
+    return OrderedGraph(found.graph, found.ordering)
+
+
+def _judge(spec: LearnSpec, data: Dataset, graphs: tuple[Graph, Graph], _: None) -> bool:
+    return is_better(graphs, data, data.indices(spec.observe), spec.prior, spec.seed)
+
+
+def _fold(spec: LearnSpec, inputs: Inputs, fold: int, _: None) -> Predicted | None:
     data, target = inputs.dataset, target_of(spec, inputs.dataset)
     held = fold_numbers(data, spec.folds or 1, spec.seed, target) == fold
     training, held_out = split(data, inputs.numbers, held, target)
-    network = learned_within_task(spec, training)
+    runner = runner_within_task(spec, training)
+    network = learned(spec, training, runner).network
+    if runner.stopped_early:
+        return None
     return predicted(network, held_out, [] if target is None else [target])
 
 

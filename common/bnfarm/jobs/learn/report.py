@@ -61,7 +61,12 @@ def report(result: LearnResult) -> Report:
         )
     if result.still_improving:
         yield "The search was still improving. Give it longer with --time SECONDS."
-    if result.fitness != result.score:
+    if result.kept_best_scoring:
+        yield (
+            f"The fitness's winner, at {result.fitness:.6g}, was no better on other rows, "
+            "so this is the best-scoring network."
+        )
+    elif result.fitness != result.score:
         yield f"Fitness {result.fitness:.6g}."
     if result.too_wide:
         yield f"{counted(result.too_wide, 'evaluation')} sampled a graph too wide for LS."

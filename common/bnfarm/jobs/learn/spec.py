@@ -150,6 +150,11 @@ class LearnSpec(JobSpec):
         return None if self.shaping_options else self.target
 
     @property
+    def contested(self) -> bool:
+        """Whether the winner of an inference fitness must also beat the best-scoring graph."""
+        return self.search == "auto" and self.ordering is None and self.fitness in FITNESSES
+
+    @property
     def evolves(self) -> bool:
         """Whether a population of orderings is bred."""
         return self.ordering is None and self.search not in ("exhaustive", "exact")
@@ -354,6 +359,9 @@ class LearnResult(JobResult, frozen=True):
     """Whether the search was gaining when its work or its time ran out."""
     size_limited: bool = False
     """Whether a proof failed because a better graph might need too large a probability table."""
+    kept_best_scoring: bool | None = None
+    """With `auto` and an inference fitness: whether its winner, whose `fitness` is given, was no
+    better on other rows, so that the network is the best-scoring one."""
     too_wide: int | None = None
     """With the fitness ls: the evaluations whose graph was too wide for it, and was sampled."""
     best_orderings: list[RankedOrdering] | None = None

@@ -8,8 +8,10 @@ from bnfarm.client.sources import learn_job
 from bnfarm.executors.local import LocalExecutor
 from bnfarm.jobs.job import Job
 from bnfarm.jobs.loop import run_job
+from bnfarm.learning.contest import is_better
 from bnfarm.learning.folds import fold_numbers
 from tests.farm_support import fixed_part
+from tests.support import ASIA
 
 
 def measurements(rows, seed=0):
@@ -76,6 +78,27 @@ def test_folds_are_what_learning_and_validating_each_by_hand_gives(options):
     if target:
         losses = [v.targets["y"].log_loss for v in by_hand]
         assert found.targets["y"].log_loss == pytest.approx(np.mean(losses))
+
+
+@pytest.mark.parametrize("observe", [(), ("smoke", "xray")])
+def test_an_inference_fitness_keeps_the_best_scoring_network_unless_it_does_better(observe):
+    data = bnfarm.sample(ASIA, 3000)
+    fit = bnfarm.learn(data, fitness="ls", observe=observe, evaluations=200)
+    assert fit.kept_best_scoring and fit.network == bnfarm.learn(data).network
+    assert bnfarm.learn(data, fitness="ls", search="ga", evaluations=20).kept_best_scoring is None
+
+
+def test_only_a_graph_that_predicts_better_wins_a_contest():
+    rng = np.random.default_rng(0)
+    a, b = rng.integers(2, size=(2, 4000))
+    c, y = (np.where(rng.random(4000) < 0.02, 0, 1) * values for values in (2 * a + b, a ^ b))
+    frame = pandas.DataFrame({"A": a, "B": b, "C": c, "Y": y})
+    data = bnfarm.read_data(frame)
+    star, empty = ((2,), (2,), (), (2,)), ((),) * 4
+    for observe in ([], [0, 1]):
+        assert is_better((star, empty), data, observe, 1.0, 0)
+        assert not is_better((empty, star), data, observe, 1.0, 0)
+        assert not is_better((star, star), data, observe, 1.0, 0)
 
 
 def test_a_job_that_was_sent_gives_the_same_result(tmp_path):
