@@ -214,6 +214,7 @@ def fit(
     decimal: str | None = None,
     encoding: str = "utf-8",
     header: int | None = None,
+    header_rows: int = 1,
     sheet: str | None = None,
 ) -> FitResult:
     """Probability tables for a graph: a network, a file, a list of arcs or a networkx graph.
@@ -230,7 +231,7 @@ def fit(
         interventions: The column that names the variable that an experiment set in each row,
             and is empty where nothing was set.
         missing: A text that marks a missing cell, as an empty one does. Replaces the default
-            list: NA, N/A, NaN, ?
+            list: NA, NaN, NULL, ?, #N/A and the like.
         incomplete: Keep the rows with missing cells, drop them, or make 'missing' a state. One
             of: 'keep', 'drop', 'state'.
         case: Merge the states that differ only in letter case, or keep them apart. One of:
@@ -240,9 +241,11 @@ def fit(
         separator: What stands between cells. By default comma, semicolon, tab, | or space,
             whichever fits.
         decimal: The decimal mark, where the numbers leave it open. One of: '.', ','.
-        encoding: The text encoding, such as cp1252 or utf-16.
+        encoding: The table's text encoding, such as cp1252.
         header: The line with the column names, or 0 if there is none. By default the first that
             is no title.
+        header_rows: How many rows the header has. Those under the names, such as units, are
+            skipped.
         sheet: The sheet of a workbook to read.
     """
 
@@ -307,6 +310,7 @@ def learn(
     decimal: str | None = None,
     encoding: str = "utf-8",
     header: int | None = None,
+    header_rows: int = 1,
     sheet: str | None = None,
     farm: str | None = None,
     token_file: str | PathLike[str] | None = None,
@@ -354,7 +358,7 @@ def learn(
         interventions: The column that names the variable that an experiment set in each row,
             and is empty where nothing was set.
         missing: A text that marks a missing cell, as an empty one does. Replaces the default
-            list: NA, N/A, NaN, ?
+            list: NA, NaN, NULL, ?, #N/A and the like.
         incomplete: Keep the rows with missing cells, drop them, or make 'missing' a state. One
             of: 'keep', 'drop', 'state'.
         case: Merge the states that differ only in letter case, or keep them apart. One of:
@@ -364,9 +368,11 @@ def learn(
         separator: What stands between cells. By default comma, semicolon, tab, | or space,
             whichever fits.
         decimal: The decimal mark, where the numbers leave it open. One of: '.', ','.
-        encoding: The text encoding, such as cp1252 or utf-16.
+        encoding: The table's text encoding, such as cp1252.
         header: The line with the column names, or 0 if there is none. By default the first that
             is no title.
+        header_rows: How many rows the header has. Those under the names, such as units, are
+            skipped.
         sheet: The sheet of a workbook to read.
         farm: Send the job to this coordinator.
         token_file: The farm's join token, if it is not your own farm.
@@ -416,6 +422,7 @@ def learn(
     decimal: str | None = None,
     encoding: str = "utf-8",
     header: int | None = None,
+    header_rows: int = 1,
     sheet: str | None = None,
     farm: str | None = None,
     token_file: str | PathLike[str] | None = None,
@@ -465,6 +472,7 @@ def learn(
     decimal: str | None = None,
     encoding: str = "utf-8",
     header: int | None = None,
+    header_rows: int = 1,
     sheet: str | None = None,
     farm: str | None = None,
     token_file: str | PathLike[str] | None = None,
@@ -491,6 +499,7 @@ def predict(
     decimal: str | None = None,
     encoding: str = "utf-8",
     header: int | None = None,
+    header_rows: int = 1,
     sheet: str | None = None,
 ) -> PredictResult:
     """The posterior of each target in each row, given the row's other known cells.
@@ -503,7 +512,7 @@ def predict(
         interventions: The column that names the variable that an experiment set in each row,
             and is empty where nothing was set.
         missing: A text that marks a missing cell, as an empty one does. Replaces the default
-            list: NA, N/A, NaN, ?
+            list: NA, NaN, NULL, ?, #N/A and the like.
         incomplete: Keep the rows with missing cells, drop them, or make 'missing' a state. One
             of: 'keep', 'drop', 'state'.
         case: Merge the states that differ only in letter case, or keep them apart. One of:
@@ -513,9 +522,11 @@ def predict(
         separator: What stands between cells. By default comma, semicolon, tab, | or space,
             whichever fits.
         decimal: The decimal mark, where the numbers leave it open. One of: '.', ','.
-        encoding: The text encoding, such as cp1252 or utf-16.
+        encoding: The table's text encoding, such as cp1252.
         header: The line with the column names, or 0 if there is none. By default the first that
             is no title.
+        header_rows: How many rows the header has. Those under the names, such as units, are
+            skipped.
         sheet: The sheet of a workbook to read.
     """
 
@@ -565,6 +576,7 @@ def read_data(
     decimal: str | None = None,
     encoding: str = "utf-8",
     header: int | None = None,
+    header_rows: int = 1,
     sheet: str | None = None,
 ) -> Dataset:
     """Cases from a CSV, xlsx or Parquet file, or from a pandas or polars DataFrame.
@@ -576,7 +588,7 @@ def read_data(
         interventions: The column that names the variable that an experiment set in each row,
             and is empty where nothing was set.
         missing: A text that marks a missing cell, as an empty one does. Replaces the default
-            list: NA, N/A, NaN, ?
+            list: NA, NaN, NULL, ?, #N/A and the like.
         incomplete: Keep the rows with missing cells, drop them, or make 'missing' a state. One
             of: 'keep', 'drop', 'state'.
         case: Merge the states that differ only in letter case, or keep them apart. One of:
@@ -586,9 +598,11 @@ def read_data(
         separator: What stands between cells. By default comma, semicolon, tab, | or space,
             whichever fits.
         decimal: The decimal mark, where the numbers leave it open. One of: '.', ','.
-        encoding: The text encoding, such as cp1252 or utf-16.
+        encoding: The table's text encoding, such as cp1252.
         header: The line with the column names, or 0 if there is none. By default the first that
             is no title.
+        header_rows: How many rows the header has. Those under the names, such as units, are
+            skipped.
         sheet: The sheet of a workbook to read.
     """
 
@@ -632,6 +646,7 @@ def score(
     decimal: str | None = None,
     encoding: str = "utf-8",
     header: int | None = None,
+    header_rows: int = 1,
     sheet: str | None = None,
 ) -> ScoreResult:
     """How well a graph fits a table. To judge a network's own probabilities, use `validate`.
@@ -645,7 +660,7 @@ def score(
         interventions: The column that names the variable that an experiment set in each row,
             and is empty where nothing was set.
         missing: A text that marks a missing cell, as an empty one does. Replaces the default
-            list: NA, N/A, NaN, ?
+            list: NA, NaN, NULL, ?, #N/A and the like.
         incomplete: Keep the rows with missing cells, drop them, or make 'missing' a state. One
             of: 'keep', 'drop', 'state'.
         case: Merge the states that differ only in letter case, or keep them apart. One of:
@@ -655,9 +670,11 @@ def score(
         separator: What stands between cells. By default comma, semicolon, tab, | or space,
             whichever fits.
         decimal: The decimal mark, where the numbers leave it open. One of: '.', ','.
-        encoding: The text encoding, such as cp1252 or utf-16.
+        encoding: The table's text encoding, such as cp1252.
         header: The line with the column names, or 0 if there is none. By default the first that
             is no title.
+        header_rows: How many rows the header has. Those under the names, such as units, are
+            skipped.
         sheet: The sheet of a workbook to read.
     """
 
@@ -728,6 +745,7 @@ def validate(
     decimal: str | None = None,
     encoding: str = "utf-8",
     header: int | None = None,
+    header_rows: int = 1,
     sheet: str | None = None,
 ) -> ValidateResult:
     """How well a network, with its own probabilities, predicts some cases.
@@ -740,7 +758,7 @@ def validate(
         interventions: The column that names the variable that an experiment set in each row,
             and is empty where nothing was set.
         missing: A text that marks a missing cell, as an empty one does. Replaces the default
-            list: NA, N/A, NaN, ?
+            list: NA, NaN, NULL, ?, #N/A and the like.
         incomplete: Keep the rows with missing cells, drop them, or make 'missing' a state. One
             of: 'keep', 'drop', 'state'.
         case: Merge the states that differ only in letter case, or keep them apart. One of:
@@ -750,8 +768,10 @@ def validate(
         separator: What stands between cells. By default comma, semicolon, tab, | or space,
             whichever fits.
         decimal: The decimal mark, where the numbers leave it open. One of: '.', ','.
-        encoding: The text encoding, such as cp1252 or utf-16.
+        encoding: The table's text encoding, such as cp1252.
         header: The line with the column names, or 0 if there is none. By default the first that
             is no title.
+        header_rows: How many rows the header has. Those under the names, such as units, are
+            skipped.
         sheet: The sheet of a workbook to read.
     """

@@ -1,5 +1,6 @@
 """Whole files in and out: bounded reading, atomic writing, and gzip on both ways."""
 
+import codecs
 import gzip
 import os
 import shutil
@@ -8,6 +9,8 @@ from collections.abc import Iterable
 from contextlib import nullcontext
 from io import BufferedIOBase, BytesIO
 from pathlib import Path
+
+import webencodings
 
 from bnfarm.errors import InputError, TooLargeError
 
@@ -48,10 +51,22 @@ def read_bytes(path: PathLike, limit: int = MAX_FILE_BYTES) -> bytes:
 def read_text(path: PathLike, limit: int = MAX_FILE_BYTES) -> str:
     """The content of a UTF-8 file."""
     try:
-        return read_bytes(path, limit).decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError("the text is not UTF-8", "Save it as UTF-8.", str(path), line) from None
+        return decoded(read_bytes(path, limit), "utf-8", "Save it as UTF-8.")
+    except InputError as error:
+        raise error.at(str(path)) from None
+
+
+def decoded(data: bytes, encoding: str, remedy: str, errors: str = "strict") -> str:
+    """Text in an encoding that Python knows. A byte order mark overrules the one named."""
+    try:
+        "".encode(encoding)  # Refuses the codecs that are not for text, such as zip.
+        named = webencodings.Encoding(encoding, codecs.lookup(encoding))
+        return str(webencodings.decode(data, named, errors)[0])
+    except UnicodeError as error:
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise InputError(f"the text is not {encoding.upper()}", remedy, line=line) from None
+    except (LookupError, ValueError):
+        raise InputError(f"there is no text encoding {encoding!r}", "Try cp1252.") from None
 
 
 def plain_suffix(path: PathLike) -> str:

@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 
 from bnfarm.arrays import Array, Bools, Ints
 from bnfarm.errors import InputError, TooLargeError
+from bnfarm.formats.tables.spelling import INVISIBLE
 from bnfarm.model.domain import MAX_VARIABLES
 
 MAX_CELLS = 500_000_000
@@ -23,13 +24,16 @@ _FEW_TEXTS = 16  # Up to here, a loop over the texts beats one pass over the row
 
 # A quote that follows a space is text to the parser, but not to whoever typed `a, "b"`.
 _PADDED_QUOTES = r'^ +"(.*)" *$'
+# No space is past U+3000.
+_PADDING = INVISIBLE + "".join(filter(str.isspace, map(chr, range(0x3001))))
+_TRIM = pc.TrimOptions(_PADDING)
 
 
 @dataclass(frozen=True)
 class Column:
     name: str
     texts: pa.StringArray
-    """Distinct, without surrounding spaces. Only the empty one may be held by no row."""
+    """Distinct, without padding. Only the empty one may be held by no row."""
     indices: Array
     """Each row's place in `texts`."""
 
@@ -41,14 +45,14 @@ class Column:
         texts = pa.concat_arrays([texts for texts, _ in chunks])
         if _holds(texts, '"'):
             texts = pc.replace_substring_regex(texts, _PADDED_QUOTES, r"\1")
-        tidy = pc.utf8_trim_whitespace(texts).dictionary_encode()
+        tidy = pc.call_function("utf8_trim", [texts], _TRIM).dictionary_encode()
         places = np.from_dlpack(tidy.indices).astype(np.min_scalar_type(len(tidy.dictionary)))
         indices = np.empty(sum(len(rows) for _, rows in chunks), places.dtype)
         rest = indices
         for texts, rows in chunks:
             places[: len(texts)].take(rows, out=rest[: len(rows)], mode="wrap")
             places, rest = places[len(texts) :], rest[len(rows) :]
-        return Column(name.strip(), tidy.dictionary, indices)
+        return Column(name.strip(_PADDING), tidy.dictionary, indices)
 
     def named(self, name: str) -> "Column":
         return self if name == self.name else replace(self, name=name)
@@ -72,9 +76,10 @@ class Column:
             self._matches[pattern] = _bools(found)
         return self._matches[pattern]
 
-    def among(self, texts: tuple[str, ...]) -> Bools:
-        """Which texts are one of `texts`."""
-        return _bools(pc.call_function("is_in", [self.texts], _lookup(texts)))
+    def among(self, texts: tuple[str, ...], lowered: bool = False) -> Bools:
+        """Which texts are one of `texts`, as they are or once `lowered` to small letters."""
+        own = pc.call_function("ascii_lower", [self.texts]) if lowered else self.texts
+        return _bools(pc.call_function("is_in", [own], _lookup(texts)))
 
     def text(self, place: int | np.integer) -> str:
         return str(self.texts[int(place)].as_py())

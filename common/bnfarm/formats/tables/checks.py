@@ -48,7 +48,7 @@ def _check_header(table: Table) -> None:
         raise table.error(
             0,
             "this row looks like a second header, as no other row has its values",
-            "Remove one of the two, or give the header's line with --header.",
+            "Skip it with --header-rows 2. If it is a case, give the header's line with --header.",
         )
 
 

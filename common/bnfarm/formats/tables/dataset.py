@@ -22,7 +22,7 @@ from bnfarm.model.domain import Domain, repeated
 
 # What pandas and readr call a column that had no name.
 _NO_NAME = re.compile(r"|Unnamed: \d+(?:\.\d+)?|\.\.\.\d+")
-_EASY_TO_MISS = re.compile(r"[\s\u00ad\u200b\u2060\ufeff]|\.$")
+_EASY_TO_MISS = re.compile(r"\s|\.$")
 
 
 def build_dataset(

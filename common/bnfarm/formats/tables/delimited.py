@@ -1,6 +1,5 @@
 """CSV and its relatives. Arrow parses the cases; a second look only locates a fault."""
 
-import codecs
 from collections import deque
 from collections.abc import Iterator
 from itertools import islice
@@ -9,38 +8,32 @@ import pyarrow as pa
 import pyarrow.csv
 
 from bnfarm.errors import InputError
+from bnfarm.formats.files import decoded
+from bnfarm.formats.tables.aligned import with_tabs
 from bnfarm.formats.tables.cells import MAX_CELLS, Table, check_size, encoded_column
 from bnfarm.formats.tables.layout import Layout, Record, find_layout, lines, records
 from bnfarm.formats.tables.options import TableOptions
 
 _BLOCK_BYTES, _BLOCK_BYTES_PER_COLUMN = 2**21, 2**13
 _BYTES_FOR_THREADS = 2**24
+_NAME_THE_ENCODING = (
+    "Save it as CSV UTF-8, or name its encoding: --encoding cp1252 for most Windows files."
+)
 
 
 def as_utf8(data: bytes, encoding: str) -> bytes:
-    try:
-        if codecs.lookup(encoding).name != "utf-8" or not data.isascii():
-            data = data.decode(encoding).encode()
-    except LookupError:
-        raise InputError(f"there is no text encoding {encoding!r}", "Try cp1252.") from None
-    except UnicodeError as error:
-        raise _wrong_encoding(data, getattr(error, "start", 0), encoding) from None
+    if encoding != "utf-8" or not data.isascii():
+        data = decoded(data, encoding, _NAME_THE_ENCODING).encode(errors="replace")
     if b"\0" in data:
-        raise _wrong_encoding(data, data.index(b"\0"), encoding)
-    return data.removeprefix(codecs.BOM_UTF8)
-
-
-def _wrong_encoding(data: bytes, position: int, encoding: str) -> InputError:
-    return InputError(
-        f"this is not {encoding} text",
-        "Save it as CSV UTF-8, or name its encoding: --encoding cp1252 for most Windows files, "
-        "--encoding utf-16 for Excel's Unicode text.",
-        line=data.count(b"\n", 0, position) + 1,
-    )
+        line = data.count(b"\n", 0, data.index(b"\0")) + 1
+        raise InputError(f"this is not {encoding.upper()} text", _NAME_THE_ENCODING, line=line)
+    return data
 
 
 def parse(data: bytes, options: TableOptions) -> Table:
     """The table in UTF-8 text."""
+    if options.separator in (None, " ") and (tabbed := with_tabs(data, options.lines_above)):
+        data, options = tabbed, options.model_copy(update={"separator": "\t"})
     layout = find_layout(data, options)
     quoted = b'"' in data
     cells = _read_cells(data, layout, quoted)

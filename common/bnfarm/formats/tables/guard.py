@@ -2,7 +2,7 @@
 
 import re
 
-from bnfarm.formats.tables.options import DEFAULT_MISSING
+from bnfarm.formats.tables.gaps import is_mark
 
 # A sign alone, or a signed number, is harmless.
 _FORMULA = re.compile(r"[=@].*|[-+](?!\d*\.?\d+(?:[eE][-+]?\d+)?$).+", re.DOTALL)
@@ -10,7 +10,7 @@ _FORMULA = re.compile(r"[=@].*|[-+](?!\d*\.?\d+(?:[eE][-+]?\d+)?$).+", re.DOTALL
 
 def _needs_guard(text: str) -> bool:
     bare = text.lstrip("'")
-    return bare in DEFAULT_MISSING or _FORMULA.fullmatch(bare) is not None
+    return is_mark(bare) or _FORMULA.fullmatch(bare) is not None
 
 
 def guarded(text: str) -> str:

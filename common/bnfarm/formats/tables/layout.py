@@ -64,8 +64,7 @@ def records(data: bytes, separator: str, skip: int = 0, strict: bool = False) ->
 
 
 def find_layout(data: bytes, options: TableOptions) -> Layout:
-    skip = max(0, (options.header or 0) - 1)
-    sample_by = cache(partial(_sample, data, skip))
+    sample_by = cache(partial(_sample, data, options.lines_above))
     separator = options.separator or _find_separator(data, sample_by)
     sample = sample_by(separator)
     if not sample:
@@ -78,7 +77,9 @@ def find_layout(data: bytes, options: TableOptions) -> Layout:
         note = f"the text above line {sample[titles].line} was taken as a title, and skipped"
         warnings.warn(note, InputWarning, stacklevel=2)
     header, *body = sample[titles:]
-    return Layout(separator, _names(header, body), header.last_line)
+    *_, last = islice(records(data, separator, header.line - 1), options.header_rows)
+    body = [record for record in body if record.line > last.last_line]
+    return Layout(separator, _names(header, body), last.last_line)
 
 
 def _sample(data: bytes, skip: int, separator: str) -> list[Record]:

@@ -6,6 +6,7 @@ from bnfarm.arrays import Array, Bools
 from bnfarm.errors import listing, suggestion, warn
 from bnfarm.formats.tables.cells import Column
 from bnfarm.formats.tables.guard import unguarded
+from bnfarm.formats.tables.spelling import as_seen
 from bnfarm.formats.tables.variables import Interpreter, Variable
 from bnfarm.model.bins import find_bins, find_nearest, plain_number
 from bnfarm.model.dataset import MISSING
@@ -59,7 +60,7 @@ def _lookup(column: Column, states: tuple[str, ...], interpreter: Interpreter) -
         lookup[found >= 0] = found[found >= 0]
     exact = {state: index for index, state in enumerate(states)}
     merge = interpreter.options.case == "merge"
-    loose = _unambiguous([_loosely(state.strip(), merge) for state in states])
+    loose = _unambiguous([_loosely(state, merge) for state in states])
     for place, text in interpreter.spellings(column, lookup == _UNKNOWN).items():
         known = exact.get(unguarded(column.text(place)), exact.get(text))
         lookup[place] = loose.get(_loosely(text, merge), _UNKNOWN) if known is None else known
@@ -68,6 +69,7 @@ def _lookup(column: Column, states: tuple[str, ...], interpreter: Interpreter) -
 
 def _loosely(text: str, merge_case: bool) -> str | float:
     """What is left of a text once a DataFrame or a spreadsheet has respelt it."""
+    text = as_seen(text)
     if (number := plain_number(text)) is not None:
         return number
     folded = text.casefold()

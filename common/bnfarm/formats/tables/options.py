@@ -10,7 +10,6 @@ from pydantic import BeforeValidator, Field, field_validator
 from bnfarm.errors import InputError
 from bnfarm.options import AlsoAccepts, Names, OneOf, OnlyWith, Options, Several
 
-DEFAULT_MISSING = ("NA", "N/A", "NaN", "?")
 DEFAULT_BINS = 4
 MAX_BINS = 1000
 
@@ -59,7 +58,7 @@ class TableOptions(Options):
         default=None,
         title="TOKEN",
         description="A text that marks a missing cell, as an empty one does. "
-        f"Replaces the default list: {', '.join(DEFAULT_MISSING)}",
+        "Replaces the default list: NA, NaN, NULL, ?, #N/A and the like.",
     )
     incomplete: Annotated[str, OneOf("way to treat missing cells", ("keep", "drop", "state"))] = (
         Field(
@@ -88,7 +87,7 @@ class TableOptions(Options):
         default=None, description="The decimal mark, where the numbers leave it open."
     )
     encoding: Annotated[str, _WITH_TEXT] = Field(
-        default="utf-8", title="NAME", description="The text encoding, such as cp1252 or utf-16."
+        default="utf-8", title="NAME", description="The table's text encoding, such as cp1252."
     )
     header: Annotated[int | None, _WITH_LINES] = Field(
         default=None,
@@ -96,6 +95,13 @@ class TableOptions(Options):
         title="LINE",
         description="The line with the column names, or 0 if there is none. "
         "By default the first that is no title.",
+    )
+    header_rows: Annotated[int, _WITH_LINES] = Field(
+        default=1,
+        ge=1,
+        le=100,
+        description="How many rows the header has. Those under the names, such as units, are "
+        "skipped.",
     )
     sheet: Annotated[str | None, _WITH_WORKBOOK] = Field(
         default=None, title="NAME", description="The sheet of a workbook to read."
@@ -117,6 +123,11 @@ class TableOptions(Options):
         for rule in rules:
             _binning(rule)
         return rules
+
+    @property
+    def lines_above(self) -> int:
+        """How many lines are known to precede the header."""
+        return max(0, (self.header or 0) - 1)
 
     @property
     def has_general_binning(self) -> bool:

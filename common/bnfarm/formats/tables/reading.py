@@ -8,8 +8,9 @@ from typing import Any, TypeVar
 
 from bnfarm.arrays import Floats
 from bnfarm.errors import InputError
+from bnfarm.formats import foreign
 from bnfarm.formats.files import plain_suffix, read_bytes
-from bnfarm.formats.tables import delimited, frames, workbook
+from bnfarm.formats.tables import arff, delimited, frames, netica, statistical, workbook
 from bnfarm.formats.tables.cells import Table, no_cases
 from bnfarm.formats.tables.checks import check_rows
 from bnfarm.formats.tables.dataset import build_dataset
@@ -59,16 +60,35 @@ def from_table(
 
 def _file_table(path: Path, options: TableOptions, blank_rows: bool) -> Table:
     suffix = plain_suffix(path)
+    foreign.refuse_suffix(suffix)
     if suffix in PARQUET_SUFFIXES:
         options.warn_of_unused("frame")
         return frames.parquet_table(read_bytes(path))
+    if suffix in statistical.KINDS:
+        options.warn_of_unused("frame")
+        return statistical.read(read_bytes(path), suffix)
     if suffix in workbook.SUFFIXES:
         options.warn_of_unused("workbook")
         text = workbook.sheet_as_csv(read_bytes(path), options.sheet)
-        options = options.model_copy(update={"separator": ","})
-    else:
-        options.warn_of_unused("text")
-        text = delimited.as_utf8(read_bytes(path), options.encoding)
+        return _delimited_table(text, options.model_copy(update={"separator": ","}), blank_rows)
+    options.warn_of_unused("text")
+    return _text_table(read_bytes(path), suffix, options, blank_rows)
+
+
+def _text_table(text: bytes, suffix: str, options: TableOptions, blank_rows: bool) -> Table:
+    foreign.refuse_content(text)
+    text = delimited.as_utf8(text, options.encoding)
+    if suffix == "arff" or arff.OPENING.match(text):
+        text, header = arff.as_csv(text)
+        options = options.model_copy(update={"separator": ",", "header": header})
+    elif netica.is_case_file(suffix, text):
+        table = _delimited_table(netica.without_comments(text), options, blank_rows)
+        # Where each row gets an answer, the rows stay as they are.
+        return table if blank_rows else netica.cases(table, options)
+    return _delimited_table(text, options, blank_rows)
+
+
+def _delimited_table(text: bytes, options: TableOptions, blank_rows: bool) -> Table:
     table = delimited.parse(text, options)
     filled = _without_blank_rows(table)
     check_rows(filled, header_given=options.header is not None)

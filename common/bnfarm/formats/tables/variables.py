@@ -2,20 +2,20 @@
 
 import math
 import re
-import warnings
 from collections import defaultdict
 from dataclasses import dataclass
-from itertools import pairwise
 from unicodedata import normalize
 
 import numpy as np
 
 from bnfarm.arrays import Array, Bools
-from bnfarm.errors import InputError, InputWarning, TooLargeError
+from bnfarm.errors import InputError, TooLargeError
+from bnfarm.formats.tables import gaps
 from bnfarm.formats.tables.cells import Column, Table
 from bnfarm.formats.tables.guard import unguarded
 from bnfarm.formats.tables.numbers import PATTERNS, Numbers, is_number, number_values
-from bnfarm.formats.tables.options import DEFAULT_MISSING, TableOptions
+from bnfarm.formats.tables.options import TableOptions
+from bnfarm.formats.tables.spelling import unified
 from bnfarm.model.bins import bin_labels, equal_count_edges, plain_number, state_order
 from bnfarm.model.dataset import MISSING, ColumnNote
 from bnfarm.model.domain import MAX_STATES, repeated
@@ -24,13 +24,12 @@ FEW_WHOLE_NUMBERS, FEW_FRACTIONS, FEW_TEXTS = 20, 10, 20
 """Up to so many distinct values are states, whatever they look like."""
 MOST_TEXTS = 250
 _ROWS_TO_TELL = 10  # Fewer values may all differ by chance.
+_SPELLINGS = 3  # Of one number in a column: 1, 1.0 and 1.00.
 _WHOLE = r"[^.,]*(?:[.,]0*)?"
 _IDENTIFIER_NAME = re.compile(
     r"(?:^|[\W_])(?i:id|uuid|key|zip|plz|(?:zip|post|postal)?code)$"
     r"|[a-z](?:I[Dd]|Code)$|^(?i:id)[\W_]"
 )
-# What databases, NumPy and spreadsheets write for a gap.
-_LIKE_MISSING = re.compile(r"(?i)#?n/a|nan|null|<na>|\\N|#(?:div/0|value|ref|num)!")
 
 
 @dataclass(frozen=True)
@@ -58,12 +57,13 @@ class Interpreter:
         self.table, self.options, self._target = table, options, target
         self.numbers = Numbers(table, options.decimal)
         self._binnings = options.binnings
-        tokens = DEFAULT_MISSING if options.missing is None else options.missing
-        self._missing = ("", *(token.strip() for token in tokens))
+        self._missing = ("", *(token.strip() for token in options.missing or ()))
         self._codes = [code for code in map(plain_number, self._missing) if code is not None]
 
     def present(self, column: Column) -> Bools:
         """Which texts are no mark of a missing cell."""
+        if self.options.missing is None:
+            return ~gaps.marked(column)
         absent = column.among(self._missing)
         if self._codes:  # In a column with fractions, the code -99 is saved as -99.0.
             absent = absent | self.numbers.among(column, self._codes)
@@ -100,7 +100,7 @@ class Interpreter:
         # pandas turns whole numbers into floats to make room for a missing cell.
         if column.counts[~present].any() and all(re.fullmatch(r"-?\d+\.0", t) for t in texts):
             texts = [text.removesuffix(".0") for text in texts]
-        return dict(zip(places, texts, strict=True))
+        return dict(zip(places, unified(texts), strict=True))
 
     def _as_typed(self, column: Column, present: Bools) -> Variable:
         if (count := np.count_nonzero(present)) > MAX_STATES:
@@ -112,23 +112,10 @@ class Interpreter:
         if self.options.case != "keep" and repeated(map(str.casefold, spellings.values())):
             spellings = self._one_case(column, spellings)
         states = sorted(set(spellings.values()), key=state_order)
-        self._warn_of_doubtful(column.name, states)
         index = {state: number for number, state in enumerate(states)}
         lookup = np.full(len(column.texts), MISSING, dtype=np.int16)
         lookup[list(spellings)] = [index[text] for text in spellings.values()]
         return Variable(column.name, states, column, lookup)
-
-    def _warn_of_doubtful(self, name: str, states: list[str]) -> None:
-        """States stay as typed, since 1.1 and 1.10 may be two versions, and NULL a genotype."""
-        gap = next(filter(_LIKE_MISSING.fullmatch, states), None)
-        if gap and self.options.missing is None and gap not in DEFAULT_MISSING:
-            note = f"{name} has the state {gap!r}; if that marks a gap, list it with --missing"
-            warnings.warn(note, InputWarning, stacklevel=2)
-        for low, high in pairwise(states):
-            if (number := plain_number(low)) is not None and number == plain_number(high):
-                note = f"{name} has two states that are one number: {low!r} and {high!r}"
-                warnings.warn(note, InputWarning, stacklevel=2)
-                break
 
     def _one_case(self, column: Column, spellings: dict[int, str]) -> dict[int, str]:
         """Of the spellings that differ only in case, the commonest stands for all."""
@@ -188,6 +175,8 @@ def _is_measurement(column: Column, present: Bools) -> bool:
         return False
     if (numeric & column.matches(r"0\d{3,}")).any():  # A postcode or an account, not an amount.
         return False
+    if count <= _SPELLINGS * FEW_WHOLE_NUMBERS and column.holds("."):
+        count = len(set(unified([column.text(place) for place in np.flatnonzero(numeric)])))
     if count > FEW_WHOLE_NUMBERS or _ROWS_TO_TELL <= count == column.counts[numeric].sum():
         return True
     return bool(count > FEW_FRACTIONS and not column.matches(_WHOLE)[numeric].all())

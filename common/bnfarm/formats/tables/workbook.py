@@ -2,11 +2,16 @@
 
 import csv
 import io
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
 
 from bnfarm.errors import InputError, listing, suggestion
 from bnfarm.formats.tables.cells import check_size
 
 SUFFIXES = ("xlsx", "xlsm", "xlsb", "xls", "ods")
+
+_Cell = tuple[int, int]
 
 
 def sheet_as_csv(data: bytes, name: str | None) -> bytes:
@@ -21,8 +26,9 @@ def sheet_as_csv(data: bytes, name: str | None) -> bytes:
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
         if name is not None and name not in book.sheet_names:
             raise InputError(f"there is no sheet {name!r}", suggestion(name, book.sheet_names))
-        names = book.sheet_names if name is None else [name]
-        sheets = (book.get_sheet_by_name(title, load_merged_cells=False) for title in names)
+        visible = calamine.SheetVisibleEnum.Visible
+        names = [about.name for about in book.sheets_metadata if about.visible == visible]
+        sheets = map(book.get_sheet_by_name, names if name is None else [name])
         filled = [sheet for sheet in sheets if sheet.height]
     except calamine.CalamineError as error:
         raise InputError("this is not a sound workbook", f"{error}.") from None
@@ -33,11 +39,26 @@ def sheet_as_csv(data: bytes, name: str | None) -> bytes:
     for sheet in filled:
         check_size(sheet.total_height + 1, sheet.total_width + 1)
         rows = sheet.to_python(skip_empty_area=False)
-        csv.writer(text).writerows(map(_shown, row) for row in rows)
+        with suppress(calamine.MergedCellsNotSupported):
+            _fill_merged(rows, sheet.merged_cell_ranges)
+        csv.writer(text).writerows(map(shown, row) for row in rows)
     return text.getvalue().encode()
 
 
-def _shown(value: object) -> str:
+def _fill_merged(rows: list[list[Any]], ranges: Iterable[tuple[_Cell, _Cell]]) -> None:
+    """A title or a note that spans columns stays in one, so that it is still known as such."""
+    filled = [len(row) - row.count("") for row in rows]
+    most = max(filled)
+    header = next(number for number, count in enumerate(filled) if 2 * count > most or not most)
+    for (top, left), (bottom, right) in ranges:
+        if top < len(rows) and left < len(rows[top]):
+            is_caption = top <= header or (filled[top] == 1 and right - left + 1 >= most)
+            end = left + 1 if is_caption else right + 1
+            for row in rows[top : bottom + 1]:
+                row[left:end] = [rows[top][left]] * len(row[left:end])
+
+
+def shown(value: object) -> str:
     """A cell as a spreadsheet shows it, which keeps 15 digits of a number."""
     if isinstance(value, bool):
         return str(value).upper()

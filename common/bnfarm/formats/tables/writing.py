@@ -9,10 +9,10 @@ import pyarrow.csv
 
 from bnfarm.errors import InputError
 from bnfarm.formats.files import PathLike, check_destination, plain_suffix, write_atomically
-from bnfarm.formats.tables import workbook
+from bnfarm.formats.tables import statistical, workbook
 from bnfarm.formats.tables.cells import Column
+from bnfarm.formats.tables.gaps import WRITTEN_MARKS
 from bnfarm.formats.tables.guard import guarded, without_formula
-from bnfarm.formats.tables.options import DEFAULT_MISSING
 from bnfarm.formats.tables.reading import PARQUET_SUFFIXES
 from bnfarm.model.dataset import MISSING, Dataset
 
@@ -55,8 +55,8 @@ def text_array(column: Column) -> pa.Array:
 def _separator(path: PathLike) -> str | None:
     """None for Parquet."""
     suffix = plain_suffix(path)
-    if suffix in workbook.SUFFIXES:
-        raise InputError("workbooks are read, but not written", "Use .csv.", str(path))
+    if suffix in (*workbook.SUFFIXES, *statistical.KINDS, "arff"):
+        raise InputError(f".{suffix} files are read, but not written", "Use .csv.", str(path))
     return None if suffix in PARQUET_SUFFIXES else "\t" if suffix in ("tsv", "tab") else ","
 
 
@@ -115,7 +115,7 @@ def _text_blocks(data: Dataset, separator: str) -> Iterator[bytes]:
     spellings = []
     for states, ending in zip(data.labels, endings, strict=True):
         # Not empty, or a case with no cells would be a blank row. Last, so that -1 takes it.
-        gap = next((token for token in DEFAULT_MISSING if token not in states), "")
+        gap = next((token for token in WRITTEN_MARKS if token not in states), "")
         cells = [(cell + ending).encode() for cell in (*map(_cell, states), gap)]
         width = max(map(len, cells))
         padded = b"".join(cell.ljust(width, _PADDING) for cell in cells)

@@ -198,10 +198,29 @@ def test_codes_are_not_binned(read, name):
     assert fate(read(table(**{name: [*range(10_000, 90_000, 2000)] * 3})), name) == "out"
 
 
-@pytest.mark.parametrize("odd", ["1.0", "NULL", "nan", "#N/A"])
-def test_a_respelt_number_or_gap_stays_with_a_warning(read, odd):
-    assert odd in read(table(X=["1", "2", odd])).states("X")
-    assert repr(odd) in read.warnings
+@pytest.mark.parametrize(
+    "mark", ["NULL", "null", "nan", "n/a", "#N/A", "#NULL!", "#DIV/0!", ".", ".a", ".Z", "*", "\\N"]
+)
+def test_the_marks_of_other_programs_are_gaps(read, mark):
+    text = table(X=["u", "v", mark], Y=["1", mark, "2"])
+    assert read(text).codes[1:].tolist() == [[0, 1, -1], [0, -1, 1]]
+    assert mark in read(text, missing="").states("X")
+
+
+@pytest.mark.parametrize("states", [["*", "**", "***"], [".c", ".h", ".py"], ["-", "+", "None"]])
+def test_a_mark_that_may_mean_something_else_is_a_state(read, states):
+    assert set(read(table(X=states)).states("X")) == set(states)
+
+
+def test_spellings_of_one_number_are_one_state(read):
+    assert read(table(X=["1.0", "1", "2", "+2.00", "0.5"])).counts("X") == {
+        "0.5": 1,
+        "1": 2,
+        "2": 2,
+    }
+    twice = [*range(15), *map(float, range(15))] * 3
+    assert read(table(X=twice)).counts("X") == {str(n): 6 for n in range(15)}
+    assert len(read(table(X=[10**17, 10**17 + 1])).states("X")) == 2
 
 
 def test_texts_cannot_be_binned(read):

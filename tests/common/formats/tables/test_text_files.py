@@ -38,6 +38,11 @@ RESAVED = {
     "bars": saved(delimiter="|"),
     "separator line": "sep=;\n" + saved(delimiter=";"),
     "byte order mark": "\ufeff" + CLEAN,
+    "utf-16": CLEAN.encode("utf-16"),
+    "utf-16, big-endian": ("\ufeff" + CLEAN).encode("utf-16-be"),
+    "invisible padding": CLEAN.replace("Oslo", "Oslo\u200b", 1).replace("Dose", "\u200eDose\xa0"),
+    "invisible inside": CLEAN.replace("Oslo", "Os\xadlo", 1).replace("St. ", "St.\xa0", 1),
+    "a number respelt": CLEAN.replace(",0.5,", ",0.50,", 1),
     "windows lines": saved(lineterminator="\r\n"),
     "old mac lines": saved(lineterminator="\r"),
     "no last line end": CLEAN.rstrip("\n"),
@@ -80,7 +85,7 @@ def test_rows_in_many_blocks_are_read_as_those_in_one(read, content, monkeypatch
     assert content(read(RESAVED["blank rows"] + "\n" * 300)) == content(whole)
 
 
-@pytest.mark.parametrize(("encoding", "line"), [("cp1252", 2), ("utf-16", 1), ("utf-16-le", 2)])
+@pytest.mark.parametrize(("encoding", "line"), [("cp1252", 2), ("utf-16-le", 2)])
 def test_another_encoding_is_asked_for_and_then_read(read, content, encoding, line):
     with pytest.raises(InputError, match=rf"cases.csv:{line}: .*--encoding"):
         read(CLEAN.encode(encoding))

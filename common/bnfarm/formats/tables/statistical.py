@@ -1,0 +1,57 @@
+"""The data files of SPSS, Stata and SAS. A value that has a label is read as that label."""
+
+import io
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from bnfarm.errors import InputError
+from bnfarm.formats.tables.cells import Column, Table, check_size
+from bnfarm.formats.tables.workbook import shown
+
+KINDS = {
+    "sav": ("SPSS", "read_sav"),
+    "zsav": ("SPSS", "read_sav"),
+    "por": ("SPSS", "read_por"),
+    "dta": ("Stata", "read_dta"),
+    "sas7bdat": ("SAS", "read_sas7bdat"),
+    "xpt": ("SAS", "read_xport"),
+}
+"""For each suffix, its program and pyreadstat's function."""
+
+
+def read(data: bytes, suffix: str) -> Table:
+    program, function = KINDS[suffix]
+    try:
+        import pyreadstat
+    except ImportError:
+        raise InputError(
+            f"reading {program} files needs the stats extra",
+            "Run pip install pyreadstat (the `stats` extra), or export the table as CSV.",
+        ) from None
+    reader = getattr(pyreadstat, function)
+    try:
+        _, about = reader(io.BytesIO(data), metadataonly=True, output_format="dict")
+        check_size(about.number_rows or 1, about.number_columns)
+        columns, about = reader(io.BytesIO(data), output_format="dict")
+    except (
+        pyreadstat.ReadstatError,
+        pyreadstat.PyreadstatError,
+        UnicodeError,
+        OverflowError,
+    ) as error:
+        problem = f"this is not a sound {program} file ({error})"
+        raise InputError(problem, f"Save it again in {program}, or export it as CSV.") from None
+    labels = about.variable_value_labels
+    table = Table([_column(name, cells, labels.get(name, {})) for name, cells in columns.items()])
+    check_size(table.rows, len(columns))
+    return table
+
+
+def _column(name: str, cells: Sequence[Any], labels: Mapping[Any, str]) -> Column:
+    places: dict[Any, int] = {}
+    indices = np.array([places.setdefault(cell, len(places)) for cell in cells], dtype=np.int32)
+    texts = ["" if value is None else labels.get(value) or shown(value) for value in places]
+    return Column.of(name, [(pa.array([*texts, ""], pa.string()), indices)])

@@ -1,0 +1,102 @@
+"""Tables as Netica, Weka, SPSS, Stata, spreadsheets and report printers save them."""
+
+import io
+import pickle
+import sys
+
+import openpyxl
+import pandas as pd
+import pyreadstat
+import pytest
+
+from bnfarm.errors import InputError
+
+CLEAN = "Soil,Pots\nclay,1\nsand,20\nclay,NA\n"
+ARFF = "% Beds\n@RELATION beds\n@attribute Soil {clay, sand}\n@attribute 'Pots' numeric\n\n@DATA\n"
+SAVED = {
+    "left.txt": "Soil   Pots\nclay   1\nsand   20\nclay   NA\n",
+    "right.txt": " Soil Pots\n clay    1\n sand   20\n clay   NA\n",
+    "titled.txt": "Beds\n\nSoil   Pots  \r\nclay   1     \r\nsand   20    \r\nclay   NA    \r\n",
+    "printed by R.txt": "  Soil Pots\n1 clay    1\n2 sand   20\n3 clay   NA\n",
+    "tabs and spaces.txt": "Soil  Pots\nclay \t1\nsand  20\nclay  NA\n",
+    "single spaces.txt": "Soil Pots\nclay 1\nsand 20\nclay \n",
+    "padded.csv": "My   beds\nSoil,   Pots\nclay,   1\nsand,   20\nclay,   NA\n",
+    "dense.arff": ARFF + "clay,1\n% Note\n'sand', 20 % More\n\"clay\",?\n",
+    "sparse.txt": ARFF + "{1 1}\n{0 sand, 1 20}\n{1 ?}\n",
+    "netica.txt": "// ~->[CASE-1]->~\n/*\n*/\nIDnum Soil Pots\n7 clay 1 //\n8 sand 20\n9 clay *",
+}
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_each_layout_gives_the_clean_result(read, content, name):
+    assert content(read(SAVED[name], name=name)) == content(read(CLEAN))
+
+
+def test_cells_that_are_lined_up_may_hold_spaces_and_decimal_commas(read):
+    data = read("Soil type    Dose\nheavy clay   0,5\nfine sand    1,5\n")
+    assert data.names == ("Soil type", "Dose")
+    assert data.labels == (("fine sand", "heavy clay"), ("0.5", "1.5"))
+
+
+@pytest.mark.parametrize("options", [{}, {"weights": "NumCases"}])
+def test_netica_counts_its_rows(read, options):
+    data = read("IDnum\tNumCases\tSoil\n1\t3\tclay\n2\t2\tsand\n", name="a.cas", **options)
+    assert (data.names, data.counts("Soil")) == (("Soil",), {"clay": 3, "sand": 2})
+
+
+def test_elsewhere_numcases_is_a_variable(read):
+    assert read("NumCases,Soil\n3,clay\n2,sand\n").names == ("NumCases", "Soil")
+
+
+def test_rows_under_the_names_can_be_skipped(read, content):
+    text = CLEAN.replace("Pots\n", 'Pots\n"Which\nsoil?",count\n')
+    assert content(read(text, header_rows=2)) == content(read(CLEAN))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.txt", "A   B   C\nx   y   z\nx       z\nx   y   z\n", ":3: this row has 2 cells"),
+        ("a.arff", ARFF + "clay,1\n%\nsand\nclay,2\n", ":9: this row has 1 cell"),
+        ("a.arff", ARFF + "clay,1,{3}\n", ":7: this row has a weight"),
+        ("a.arff", ARFF + "{2 1}\n", ":7: this sparse row is broken"),
+        ("a.arff", ARFF.replace("numeric", "relational"), ":4: Pots is a relational"),
+        ("a.arff", CLEAN, "no @data"),
+        ("a.sav", CLEAN, "not a sound SPSS file"),
+        ("a.rds", CLEAN, "R data file.*write.csv"),
+        ("a.csv", pickle.dumps([]), "Python pickle"),
+        ("a.csv", "\n<!DOCTYPE html>\n<html>", "web page"),
+    ],
+)
+def test_a_fault_is_named(read, name, text, message):
+    with pytest.raises(InputError, match=message):
+        read(text, name=name)
+
+
+def test_merged_cells_hold_their_value_and_hidden_sheets_do_not_count(read, content):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for row in [["Beds"], ["A", "B", "C"], ["x", "u", "v"], [None, "w"], ["y", "u", "u"]]:
+        book.active.append(row)
+    for cells in ("A1:C1", "A3:A4", "B4:C4"):
+        book.active.merge_cells(cells)
+    hidden = book.create_sheet("Lists")
+    hidden["A1"], hidden["A2"], hidden.sheet_state = "Z", "z", "hidden"
+    book.save(file)
+    expected = content(read("A,B,C\nx,u,v\nx,w,w\ny,u,u\n"))
+    assert content(read(file.getvalue(), name="a.xlsx")) == expected
+    assert read(file.getvalue(), name="a.xlsx", sheet="Lists").names == ("Z",)
+
+
+@pytest.mark.parametrize("suffix", ["sav", "dta"])
+def test_labelled_values_of_spss_and_stata(read, content, tmp_path, monkeypatch, suffix):
+    spss = suffix == "sav"
+    frame = pd.DataFrame({"Soil": [1, 2, 1], "Pots": [1, 20, 99 if spss else None]})
+    path, declared = tmp_path / "saved", {"missing_ranges": {"Pots": [99]}} if spss else {}
+    labels = {"Soil": {1: "clay", 2: "sand"}}
+    getattr(pyreadstat, f"write_{suffix}")(frame, path, variable_value_labels=labels, **declared)
+    assert content(read(path.read_bytes(), name=f"a.{suffix}")) == content(read(CLEAN))
+    with pytest.raises(InputError, match=rf"End its name with \.{suffix}"):
+        read(path.read_bytes())
+    monkeypatch.setitem(sys.modules, "pyreadstat", None)
+    with pytest.raises(InputError, match="`stats` extra"):
+        read(b"", name=f"a.{suffix}")
