@@ -58,9 +58,11 @@ class KBest:
     def offer(self, genes: Genes, values: Floats) -> None:
         """Both are copied, so the caller may reuse them."""
         if len(values) <= _FEW and not self._waiting:
-            for row, value in sorted(enumerate(values.tolist()), key=lambda pair: -pair[1]):
-                if value > self._floor:
-                    self._admit(genes[row].tobytes(), value)
+            listed = values.tolist()
+            for row in sorted(range(len(listed)), key=listed.__getitem__, reverse=True):
+                if listed[row] <= self._floor:
+                    break
+                self._admit(genes[row].tobytes(), listed[row])
         elif len(values):
             self._waiting.append((genes.copy(), values.copy()))
             self._waiting_genes += genes.size

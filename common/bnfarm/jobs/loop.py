@@ -162,14 +162,21 @@ class Runner:
         A plan runs its searches through a `Handover`, which calls this unless it is on a farm.
         """
         course, encoded = Course(search, budget), operation.encode(shared)
+
+        def go_on(done: int) -> bool:
+            self.report(Progress(phase, course.spent + done, budget, course.best))
+            return not self.stopping()
+
         course.ask(self.slots())
-        while course.asked:
-            batch = Batch(operation.name, course.asked[0], encoded)
-            course.tell(self.stream([batch], Progress(phase, course.spent, budget, course.best)))
-            self.report(Progress(phase, course.spent, budget, course.best))
-            if course.spent == budget or self.stopping():
-                break
-            course.ask(self.slots())
+        # A generation can cost under 0.1 ms, so what `stream` sets up for each is set up once.
+        with stopping_when(self.stopping):
+            while course.asked:
+                answer = self._executor.run(Batch(operation.name, course.asked[0], encoded), go_on)
+                course.tell(operation.evaluated(answer))
+                self.report(Progress(phase, course.spent, budget, course.best))
+                if course.spent == budget or self.stopping():
+                    break
+                course.ask(self.slots())
         return course
 
     def stream(self, batches: Sequence[Batch], progress: Progress) -> Evaluated:
