@@ -30,6 +30,7 @@ _KINDS = (
     _Kind("a Bayes Server network", _VIA_TOOL, "bayes"),
     _Kind("an Analytica model", _VIA_TOOL, "ana"),
     _Kind("an Ergo network", "Open it in GeNIe, and save it as .xdsl.", "erg ergo"),
+    _Kind("a Pajek graph", "Give its arcs to `bnfarm fit` as CSV.", "", rb"(?i)\*vertices \d"),
     _Kind("an Elvira network", _VIA_TOOL, "elv", rb"//[^\n]*\s*//\s*Elvira format"),
     _Kind("an OpenMarkov network", _VIA_TOOL, "pgmx", _XML_ROOT + rb"ProbModelXML\b"),
     _Kind("in one of aGrUM's own formats", "In pyAgrum, save it as .bif.", "o3prm jgum bgum"),

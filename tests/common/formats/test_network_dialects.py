@@ -88,7 +88,6 @@ FAULTS = [
     ("net", "node B", "decision B", "B is of the kind 'decision'", "decision"),
     ("net", "(0.5 0.5)", '(1 1); model_data = (A == "lo")', "B is given by an expr", "model"),
     ("net", "(0.5 0.5)", "(0 0)", "B sum to 0", "(0 0)"),
-    ("net", "data = (0.5 0.5);", "", "B has no probabilities", "potential (B"),
     ("dne", "kind = NATURE", "kind = UTILITY", "A is of the kind UTILITY", "UTILITY"),
     ("dne", "discrete = TRUE", "discrete = FALSE", "A is continuous", "FALSE"),
     ("dne", "probs =", 'equation = "p"; x =', "A is given by an equation", "node A"),
@@ -100,7 +99,7 @@ FAULTS = [
     ("xmlbif", "<FOR>B</FOR>", "<FOR>B</FOR><TREE/>", "<TREE> in <DEFINITION>", "TREE"),
     ("xmlbif", "<BIF ", '<!DOCTYPE BIF [<!ENTITY e "x">]><BIF ', "entity 'e'", "ENTITY"),
     ("xmlbif", '<BIF VERSION="0.3">', '<!DOCTYPE BIF SYSTEM "d"><BIF>&e;', "entity 'e'", "&e"),
-    ("xmlbif", "UTF-8", "nonesuch", "unknown encoding", "nonesuch"),
+    ("xmlbif", "UTF-8", "nonesuch", "no text encoding 'nonesuch'", None),
     (
         "xbn",
         '<DIST TYPE="discrete"',

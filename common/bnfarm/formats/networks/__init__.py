@@ -4,12 +4,13 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 from bnfarm.errors import InputError, TooLargeError
+from bnfarm.formats import foreign
 from bnfarm.formats.files import PathLike, check_destination, plain_suffix, write_atomically
 from bnfarm.formats.networks.draft import (
-    MAX_NETWORK_BYTES,
     MAX_NETWORK_CELLS,
     MAX_NETWORK_STATES,
 )
+from bnfarm.formats.networks.source import MAX_NETWORK_BYTES
 from bnfarm.model.graph import Arc
 from bnfarm.model.markov import Model
 from bnfarm.model.network import Network
@@ -20,9 +21,9 @@ from bnfarm.registry import Registry
 class Format:
     """How to read a file, unless the format is for output only, and how to write one in pieces."""
 
-    read: Callable[[PathLike], Network] | None
+    read: Callable[[PathLike, str | None], Network] | None
     write: Callable[[Network], Iterable[str]]
-    read_model: Callable[[PathLike], Model] | None = None
+    read_model: Callable[[PathLike, str | None], Model] | None = None
     """For a format that can also hold Markov models."""
     write_marked: Callable[[Network, Collection[Arc]], Iterable[str]] | None = None
     """For a format that can mark the arcs that could point either way."""
@@ -58,25 +59,30 @@ def format_of(path: PathLike) -> str:
     return name
 
 
-def read_network(path: PathLike) -> Network:
-    """The network in a file."""
-    name = format_of(path)
-    read = FORMATS[name].read
-    if read is None:
-        problem = f"a .{name} file holds no probabilities"
-        raise InputError(problem, "Give it some with `bnfarm fit`.", str(path))
+def read_network(path: PathLike, *, encoding: str | None = None) -> Network:
+    """The network in a file. Its `encoding`, such as cp1252, is by default UTF-8."""
     try:
-        return read(path)
+        read = _format_to_read(path).read
+        if read is None:
+            problem = f"a .{format_of(path)} file holds no probabilities"
+            raise InputError(problem, "Give it some with `bnfarm fit`.")
+        return read(path, encoding)
     except InputError as error:
         raise error.at(str(path)) from None
 
 
-def read_model(path: PathLike) -> Model:
+def read_model(path: PathLike, *, encoding: str | None = None) -> Model:
     """The network in a file, or the Markov model if it is one. `explain` and `query` take both."""
     try:
-        return (FORMATS[format_of(path)].read_model or read_network)(path)
+        read = _format_to_read(path).read_model
+        return read(path, encoding) if read else read_network(path, encoding=encoding)
     except InputError as error:
         raise error.at(str(path)) from None
+
+
+def _format_to_read(path: PathLike) -> Format:
+    foreign.refuse_suffix(plain_suffix(path))
+    return FORMATS[format_of(path)]
 
 
 def write_network(network: Network, path: PathLike, undirected: Collection[Arc] = ()) -> None:

@@ -5,23 +5,33 @@ from collections.abc import Iterator
 
 from bnfarm.formats.files import PathLike
 from bnfarm.formats.networks import Format
-from bnfarm.formats.networks.draft import Draft, refuse_function
+from bnfarm.formats.networks.draft import Draft, is_finding, refuse_function
 from bnfarm.formats.networks.numbers import keyed_rows
 from bnfarm.formats.networks.scanner import Scanner, quoted, scanning
 from bnfarm.model.network import Network
 
 _BARE_NAME = re.compile(r"[\w.+-]+")
 _BARE_STATE = re.compile(r"(?:[\w.+<>=%&'-]|/(?!/))+")
+_KEYWORDS = ("network", "variable", "probability", ";", "")
+_UP_TO_INNER_BLOCKS = re.compile(r"(?:[^;{}]*+;)*+(?=\s*+(?:variable|probability)\b)")
 
 
-def read(path: PathLike) -> Network:
+def read(path: PathLike, encoding: str | None) -> Network:
     draft = Draft()
     tables, spaced = [], set()
-    with scanning(path) as scanner:
-        while keyword := scanner.expect("network", "variable", "probability", ";", ""):
+    keywords: tuple[str, ...] = _KEYWORDS
+    with scanning(path, encoding) as scanner:
+        while keyword := scanner.expect(*keywords):
             if keyword == "network":
                 draft.name = scanner.text(scanner.until("{"))
-                scanner.skip_block()
+                if scanner.match(_UP_TO_INNER_BLOCKS) is None:
+                    scanner.skip_block()
+                else:
+                    keywords = ("variable", "probability", "property", ";", "}")
+            elif keyword == "}":
+                keywords = _KEYWORDS
+            elif keyword == "property":
+                scanner.skip_statement()
             elif keyword == "variable":
                 spaced |= _read_variable(scanner, draft)
             elif keyword == "probability":
@@ -40,7 +50,8 @@ def _read_variable(scanner: Scanner, draft: Draft) -> set[str]:
     spaced = False
     while (keyword := scanner.expect("type", "property", ";", "}")) != "}":
         if keyword == "property":
-            scanner.skip_statement()
+            if is_finding(scanner.text(scanner.statement()[:100])):
+                draft.findings.append(name)
         elif keyword == "type":
             states, spaced = scanner.states(name)
     draft.declare(name, states, line)

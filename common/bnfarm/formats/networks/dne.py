@@ -1,18 +1,23 @@
 """Netica's DNET-1."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+
+from bnfarm.arrays import Floats
 from bnfarm.errors import InputError
 from bnfarm.formats.files import PathLike
 from bnfarm.formats.networks import Format
 from bnfarm.formats.networks.draft import (
+    IMPOSSIBLE,
     ONLY_DISCRETE,
     ONLY_TABLES,
     Draft,
+    Table,
     interval_states,
     numbered_states,
-    warn_of_findings,
 )
 from bnfarm.formats.networks.identifiers import identifiers, parents_first
 from bnfarm.formats.networks.numbers import nested_rows
@@ -20,6 +25,8 @@ from bnfarm.formats.networks.scanner import Attributes, Scanner, quoted, scannin
 from bnfarm.model.network import Network
 
 _LONGEST_NAME = 30
+_FINDINGS = {"evidence", "likelihood", "value"}
+_ROW = re.compile(r"\(([^()]*+)\)")
 
 
 class _Node(NamedTuple):
@@ -29,9 +36,9 @@ class _Node(NamedTuple):
     attributes: Attributes
 
 
-def read(path: PathLike) -> Network:
+def read(path: PathLike, encoding: str | None) -> Network:
     nodes = []
-    with scanning(path) as scanner:
+    with scanning(path, encoding) as scanner:
         draft = Draft(scanner.note)
         scanner.expect("bnet")
         draft.name = scanner.name()
@@ -52,7 +59,7 @@ def read(path: PathLike) -> Network:
         scanner.expect("")
         for node in nodes:
             _read_table(scanner, draft, node)
-    warn_of_findings([node.key for node in nodes if "evidence" in node.attributes])
+    draft.findings += [node.key for node in nodes if node.attributes.keys() & _FINDINGS]
     return draft.network()
 
 
@@ -96,7 +103,7 @@ def _read_table(scanner: Scanner, draft: Draft, node: _Node) -> None:
     table = draft.table(node.key, scanner.names(attributes.span("parents")), node.line)
     if "probs" in attributes:
         table.line = scanner.line(attributes["probs"])
-        table.fill(scanner.floats(attributes.span("probs")))
+        table.fill(_probabilities(scanner, attributes.span("probs"), table))
     elif "functable" in attributes:
         states = {f"#{index}": index for index in range(table.arity)}
         states |= {state: index for index, state in enumerate(node.states)}
@@ -104,6 +111,19 @@ def _read_table(scanner: Scanner, draft: Draft, node: _Node) -> None:
         table.fill_certain(scanner.names(outcomes), states)
     elif "equation" in attributes:
         raise InputError(f"{node.key} is given by an equation", ONLY_TABLES, line=node.line)
+
+
+def _probabilities(scanner: Scanner, span: str, table: Table) -> Floats:
+    span = span.replace(IMPOSSIBLE, "0").replace("@undef", "nan").replace("*", "nan")
+    values = scanner.floats(span)
+    count = table.size // table.arity
+    if values.size == table.size - count:
+        # Early versions leave out the last number of each row, and put each row in brackets.
+        widths = [len(row.replace(",", " ").split()) for row in _ROW.findall(f"({span})")]
+        if widths == [table.arity - 1] * count:
+            rows = values.reshape(count, table.arity - 1)
+            return np.column_stack([rows, np.maximum(1 - rows.sum(axis=1), 0)])
+    return values
 
 
 def write(network: Network) -> Iterator[str]:

@@ -1,7 +1,6 @@
 """A network under construction: the checks and the limits that all readers share."""
 
 import math
-import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
@@ -10,13 +9,14 @@ from itertools import pairwise
 import numpy as np
 
 from bnfarm.arrays import Floats
-from bnfarm.errors import InputError, InputWarning, TooLargeError, listing, suggestion
+from bnfarm.errors import InputError, TooLargeError, listing, suggestion, warn
 from bnfarm.formats.networks.identifiers import Note
+from bnfarm.formats.networks.mending import blank_rows, without_noise
+from bnfarm.formats.networks.source import NAME_THE_ENCODING, STRAY
 from bnfarm.model.bins import bin_labels
 from bnfarm.model.domain import MAX_STATES, MAX_VARIABLES, repeated
 from bnfarm.model.network import BadRowError, Network, Node, table_shape
 
-MAX_NETWORK_BYTES = 2**28
 MAX_NETWORK_CELLS = 2**25
 MAX_NETWORK_STATES = 2**20
 MAX_LIST_CHARACTERS = 2**24
@@ -24,6 +24,9 @@ MAX_NESTING = 64
 
 ONLY_DISCRETE = "Only discrete chance variables are read: convert or remove it."
 ONLY_TABLES = "Have the tool that wrote the file turn it into a plain table."
+
+IMPOSSIBLE = "@imposs"
+"""Netica's entry for parent states that cannot occur."""
 
 Places = dict[str, int]
 """A variable's states in order, each with its index."""
@@ -36,11 +39,9 @@ def refuse_function(name: str, table_property: str) -> None:
         raise InputError(f"the rows of {name} are terms of a {' '.join(words)}", ONLY_TABLES)
 
 
-def warn_of_findings(names: Sequence[str]) -> None:
-    """Some formats store the evidence that was entered when the network was saved."""
-    if names:
-        text = f"the findings stored for {listing(names)} are not used. Give them as evidence."
-        warnings.warn(text, InputWarning, stacklevel=2)
+def is_finding(variable_property: str) -> bool:
+    """In BIF and XMLBIF, JavaBayes stores evidence as `observed yes`."""
+    return variable_property[:100].replace("=", " ").split()[:1] == ["observed"]
 
 
 def check_list(text: str) -> None:
@@ -104,10 +105,11 @@ class Table:
         if len(outcomes) * self.arity != self.size:
             problem = f"{self.name} has {len(outcomes):,} outcomes, not {self.size // self.arity:,}"
             raise InputError(problem, "Give one for each combination of its parents' states.")
-        if stray := next((outcome for outcome in outcomes if outcome not in states), None):
+        possible = [row for row, outcome in enumerate(outcomes) if outcome != IMPOSSIBLE]
+        if stray := next((outcomes[row] for row in possible if outcomes[row] not in states), None):
             raise InputError(f"{self.name} has no state {stray!r}", suggestion(stray, states))
         rows = np.zeros((len(outcomes), self.arity))
-        rows[np.arange(len(outcomes)), [states[outcome] for outcome in outcomes]] = 1
+        rows[possible, [states[outcomes[row]] for row in possible]] = 1
         self.fill(rows)
 
     def fill_rest(self, values: Floats, line: int) -> None:
@@ -143,6 +145,10 @@ class Table:
         if len(self._rows) * self.arity > self.size:
             raise self._repeated_row()
 
+    @property
+    def is_empty(self) -> bool:
+        return self._whole is None and self._default is None and not self._rows
+
     def uneven_row(self, needed: int, what: str) -> InputError:
         problem = f"a row of {self.name} does not have {needed} {what}"
         return InputError(problem, "Give a state of each parent, and a number for each of its own.")
@@ -160,7 +166,7 @@ class Table:
             raise self._repeated_row()
         if len(given) < count and self._default is None:
             row = next(row for row in range(count) if row not in given)
-            problem = f"{self._describe(row)} has no probabilities"
+            problem = f"{self.describe(row)} has no probabilities"
             raise InputError(problem, "Add them.", line=self.line)
         values = self._values[0] if len(self._values) == 1 else np.concatenate([[], *self._values])
         rows = values.reshape(-1, self.arity)
@@ -182,10 +188,10 @@ class Table:
 
     def _repeated_row(self) -> InputError:
         [(row, _)] = Counter(self._rows).most_common(1)
-        problem = f"{self._describe(row)} has two rows"
+        problem = f"{self.describe(row)} has two rows"
         return InputError(problem, "Remove one of them.", line=self.line_of(row))
 
-    def _describe(self, row: int) -> str:
+    def describe(self, row: int) -> str:
         indices = map(int, np.unravel_index(row, self.shape[:-1]))
         pairs = zip(self.parents.items(), indices, strict=True)
         given = ", ".join(f"{parent}={list(states)[index]}" for (parent, states), index in pairs)
@@ -212,6 +218,8 @@ class Draft:
 
     def __init__(self, note: Note | None = None) -> None:
         self.name = ""
+        self.findings: list[str] = []
+        """The variables that had evidence entered when the network was saved."""
         self._note = note
         self._names: dict[str, str] = {}
         self._states: dict[str, Places] = {}
@@ -252,6 +260,9 @@ class Draft:
         if not (key and states and all(states)):
             problem = f"the variable {name!r} lacks a name, its states, or a name for one of them"
             raise InputError(problem, "Add what is missing.", line=line)
+        if STRAY in name + "".join(states):
+            problem = "a variable or a state has a name in another encoding"
+            raise InputError(problem, NAME_THE_ENCODING, line=line)
         if key in self._names:
             raise InputError(f"two variables are named {key!r}", "Rename one of them.", line=line)
         places = _places(states)
@@ -282,19 +293,61 @@ class Draft:
         return table
 
     def network(self) -> Network:
+        """What the file leaves open is uniform, as in the tools that write such files."""
+        for key in self._names:
+            if key not in self._tables:
+                self.table(key, [], self._lines[key])
+        empty = [table for table in self._tables.values() if table.is_empty]
+        for table in empty:
+            table.fill(np.full(table.size, 1 / table.arity))
+        try:
+            network = self.as_written()
+        except BadRowError:
+            network = self._mended()
+        if empty:
+            warn(f"taken as uniform, for lack of a table: {listing(t.name for t in empty)}")
+        if self.findings:
+            names = listing(dict.fromkeys(self.findings))
+            warn(f"the findings stored for {names} are not used. Give them as evidence.")
+        return network
+
+    def as_written(self) -> Network:
+        return self._built({key: table.rows() for key, table in self._tables.items()})
+
+    def _mended(self) -> Network:
+        rows = {key: without_noise(table.rows()) for key, table in self._tables.items()}
+        blanks = []
+        for key, table in self._tables.items():
+            if table.parents and (blank := blank_rows(rows[key])).any():
+                rows[key][blank] = 1 / table.arity
+                more = f" (and {blank.sum() - 1:,} more of its rows)" * int(blank.sum() > 1)
+                blanks.append(table.describe(int(blank.argmax())) + more)
+        network = self._built(rows)
+        if blanks:
+            warn(
+                f"taken as uniform, for lack of probabilities: {listing(blanks)}. "
+                "That changes an answer only if those parent states can occur"
+            )
+        return network
+
+    def _built(self, rows: Mapping[str, Floats]) -> Network:
         if not self._names:
             raise InputError("the file has no variables", "Check that its suffix names its format.")
         for key, name in self._names.items():
-            if key not in self._tables:
+            if key not in rows:
                 raise InputError(f"{name} has no probabilities", "Add them.", line=self._lines[key])
         keys = self._note.in_order(self._names) if self._note else self._names
-        tables = [self._tables[key] for key in keys]
         nodes = [
-            Node(table.name, list(self._states[key]), table.rows(), list(table.parents))
-            for key, table in zip(keys, tables, strict=True)
+            Node(
+                self._names[key],
+                list(self._states[key]),
+                rows[key],
+                list(self._tables[key].parents),
+            )
+            for key in keys
         ]
         try:
-            return Network(nodes, self.name or "network")
+            return Network(nodes, self.name.replace(STRAY, "?") or "network")
         except BadRowError as error:
-            table = next(table for table in tables if table.name == error.variable)
+            table = next(table for table in self._tables.values() if table.name == error.variable)
             raise error.at(line=table.line_of(error.row)) from None

@@ -18,8 +18,8 @@ _NUMBER_NEXT = re.compile(r"\s*+(?=[-+.\d])")
 _ZEROS = re.compile(r"\([0,\s]*+\)\s*+:")
 
 
-def read(path: PathLike) -> Network:
-    with scanning(path) as scanner:
+def read(path: PathLike, encoding: str | None) -> Network:
+    with scanning(path, encoding) as scanner:
         draft = Draft(scanner.note)
         scanner.accept("belief")
         scanner.expect("network")
@@ -38,7 +38,7 @@ def read(path: PathLike) -> Network:
 
 
 def _read_node(scanner: Scanner, draft: Draft) -> None:
-    key, line = scanner.name(), scanner.line()
+    line, key = scanner.line(), scanner.heading()
     title = ""
     states: list[str] = []
     scanner.expect("{")

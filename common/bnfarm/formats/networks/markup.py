@@ -8,17 +8,18 @@ from xml.parsers import expat
 
 from bnfarm.arrays import Floats
 from bnfarm.errors import InputError, TooLargeError
-from bnfarm.formats.files import PathLike, read_bytes
-from bnfarm.formats.networks.draft import MAX_NESTING, MAX_NETWORK_BYTES, Table, check_list
+from bnfarm.formats.files import PathLike
+from bnfarm.formats.networks.draft import MAX_NESTING, Table, check_list
 from bnfarm.formats.networks.identifiers import Note
 from bnfarm.formats.networks.numbers import NotANumberError, parse_floats, to_floats
+from bnfarm.formats.networks.source import read_source
 
 MAX_ELEMENTS = 2**21
 DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 
 _SUFFIXES = {"BIF": "xmlbif", "ANALYSISNOTEBOOK": "xbn", "SMILE": "xdsl"}
-# XMLBIF 0.2 opens with this, which XML forbids.
-_OLD_DECLARATION = re.compile(rb"\A(\xef\xbb\xbf)?(\s*+)<\?XML[^>]*+>")
+# XMLBIF 0.2 opens with <?XML, and other files with a blank line, both of which XML forbids.
+_DECLARATION = re.compile(r"(?i)\A(\s*+)<\?xml\s[^>]*+>")
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _SPECIAL = re.compile('[&<>"\x00-\x1f\ufffe\uffff]')
 _ESCAPES = str.maketrans(
@@ -47,9 +48,9 @@ def tagged(tag: str, text: str) -> str:
 
 
 @contextmanager
-def parsing(path: PathLike, root: str) -> Iterator["Document"]:
+def parsing(path: PathLike, encoding: str | None, root: str) -> Iterator["Document"]:
     """A file's document. Errors that have no line get that of the element last visited."""
-    document = Document(read_bytes(path, MAX_NETWORK_BYTES))
+    document = Document(read_source(path, encoding))
     try:
         found = document.visit(document.root).tag
         if found != root:
@@ -64,13 +65,13 @@ def parsing(path: PathLike, root: str) -> Iterator["Document"]:
 class Document:
     """A tree of elements whose tags are in upper case."""
 
-    def __init__(self, content: bytes) -> None:
+    def __init__(self, content: str) -> None:
         self.note: Note | None = None
         self.line = 1
         self.lines: dict[Element, int] = {}
-        self.root = self._parse(_OLD_DECLARATION.sub(rb"\1\2", content, count=1))
+        self.root = self._parse(_DECLARATION.sub(r"\1", content, count=1))
 
-    def _parse(self, content: bytes) -> Element:
+    def _parse(self, content: str) -> Element:
         parser, builder, lines, depth = expat.ParserCreate(), TreeBuilder(), self.lines, 0
 
         def start(tag: str, attributes: dict[str, str]) -> None:
@@ -101,9 +102,9 @@ class Document:
             parser.Parse(content, True)
         except InputError as error:
             raise error.at(line=parser.CurrentLineNumber) from None
-        except (expat.ExpatError, LookupError, ValueError) as error:
+        except (expat.ExpatError, ValueError) as error:
             problem = f"the XML is broken: {str(error).partition(': line')[0]}"
-            remedy = "Mend it here, or check that it is in the encoding that it declares, or UTF-8."
+            remedy = "Mend it here, or check that its suffix names its format."
             raise InputError(problem, remedy, line=parser.CurrentLineNumber) from None
         return builder.close()
 

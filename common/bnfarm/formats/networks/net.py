@@ -15,8 +15,8 @@ _OTHER_KINDS = ("class", "continuous", "decision", "function", "instance", "temp
 _RESERVED = (*_OTHER_KINDS, "data", "discrete", "experience", "net", "node", "potential")
 
 
-def read(path: PathLike) -> Network:
-    with scanning(path, PERCENT_COMMENTS) as scanner:
+def read(path: PathLike, encoding: str | None) -> Network:
+    with scanning(path, encoding, PERCENT_COMMENTS) as scanner:
         draft = Draft(scanner.note)
         while True:
             scanner.accept("discrete")
@@ -41,7 +41,7 @@ def _refuse_other_kinds(scanner: Scanner) -> None:
 
 
 def _read_node(scanner: Scanner, draft: Draft) -> None:
-    key, line = scanner.name(), scanner.line()
+    line, key = scanner.line(), scanner.heading()
     attributes = scanner.attributes()
     states = scanner.names(attributes.span("states"))
     if not any(states) and "state_values" in attributes:

@@ -11,17 +11,17 @@ from contextlib import contextmanager
 
 from bnfarm.arrays import Floats
 from bnfarm.errors import InputError, TooLargeError
-from bnfarm.formats.files import PathLike, read_text
+from bnfarm.formats.files import PathLike, plain_suffix
 from bnfarm.formats.networks.draft import (
     MAX_LIST_CHARACTERS,
     MAX_NESTING,
-    MAX_NETWORK_BYTES,
     ONLY_DISCRETE,
     Table,
     check_list,
 )
 from bnfarm.formats.networks.identifiers import Note
 from bnfarm.formats.networks.numbers import NotANumberError, parse_floats, to_floats
+from bnfarm.formats.networks.source import MAX_NETWORK_BYTES, read_source
 
 _STRING = r'"(?:[^"\\]++|\\.)*+"|"'
 SLASH_COMMENTS = re.compile(rf"{_STRING}|//(?<!://)[^\n]*|/\*.*?\*/|/\*", re.DOTALL)
@@ -32,9 +32,20 @@ _STRING_AND_COMMENT_MARKS = '"/%#'
 
 MAX_STRINGS_AND_COMMENTS = 2**23
 
+_TOP_COMMENTS = r"(?:\s|(?://|%)[^\n]*+)*+"
+_OPENINGS = (
+    (("dne", "dnet"), "Netica's DNE", r"bnet\s"),
+    (("net",), "Hugin's NET", r"net\s*+\{"),
+    (("dsc",), "Microsoft's DSC", r"belief\s++network\s"),
+    (("bif",), "BIF", r"network\s[^{}]*+\{[^{}]*+\}\s*+variable\s"),
+    (("uai",), "a UAI model", r"(?:BAYES|MARKOV)\s"),
+)
+
 _PUNCTUATION = "{}()[];,|=:"
 _TOKEN = re.compile(rf"\s*+([^\s{re.escape(_PUNCTUATION)}]+|.?)")
 _ROWS = re.compile(r"(?:\s*+\([^(){};]*+\)[^(){};]*+;){1,4096}+")
+_ROWS_WITH_BRACKETS = re.compile(r"(?:\s*+\([^{};]*\)[^(){};]*+;){1,4096}+")
+_MOST_WORDS_IN_A_NAME = 20
 _BRACE_OR_END = re.compile(r"[{};]")
 _BLOCK_VALUE = re.compile(r"\s*+\w++\s*+\{")
 _ASSIGNMENT = re.compile(r"(?<![<>=!])=(?!=)")
@@ -58,17 +69,26 @@ def _unescaped(escape: re.Match[str]) -> str:
 
 
 @contextmanager
-def scanning(path: PathLike, comments: re.Pattern[str] = SLASH_COMMENTS) -> Iterator["Scanner"]:
+def scanning(
+    path: PathLike, encoding: str | None, comments: re.Pattern[str] = SLASH_COMMENTS
+) -> Iterator["Scanner"]:
     """A scanner over a file. Errors that have no line get the one that it has reached."""
     try:
-        scanner = Scanner(read_text(path, MAX_NETWORK_BYTES), comments)
+        scanner = Scanner(read_source(path, encoding), comments)
     except InputError as error:
         raise error.at(str(path)) from None
     try:
         yield scanner
     except InputError as error:
+        _refuse_other_format(scanner.source, path)
         word = error.word if isinstance(error, NotANumberError) else None
         raise error.at(str(path), scanner.line_of_word(word) if word else scanner.line()) from None
+
+
+def _refuse_other_format(text: str, path: PathLike) -> None:
+    for suffixes, name, opening in _OPENINGS:
+        if re.match(_TOP_COMMENTS + opening, text) and plain_suffix(path) not in suffixes:
+            raise InputError(f"the file is {name}", f"End its name with .{suffixes[0]}.", str(path))
 
 
 class Scanner:
@@ -167,6 +187,12 @@ class Scanner:
             raise self.unexpected(token, "a name")
         return self._strings.get(token, token)
 
+    def heading(self) -> str:
+        """Takes the name before a brace. Bare, it may have spaces and brackets."""
+        name = self.text(self.until("{"))
+        self.position -= 1
+        return name
+
     def until(self, closer: str) -> str:
         """Takes the text up to `closer`, which must come before any other brace or semicolon."""
         start, end = self.position, self._text.find(closer, self.position)
@@ -215,6 +241,12 @@ class Scanner:
         """Moves past the next semicolon that is not inside braces."""
         self._skip(0, ";")
 
+    def statement(self) -> str:
+        """Takes what `skip_statement` would pass, without its semicolon."""
+        start = self.position
+        self.skip_statement()
+        return self._text[start : self.position - 1]
+
     def skip_block(self) -> None:
         """Moves past the brace that closes the block which the cursor is in."""
         self._skip(1, "}")
@@ -260,7 +292,12 @@ class Scanner:
     def family(self, declared: Container[str]) -> tuple[str, list[str]]:
         """Takes `(child | parent, parent)`, where the bar and the commas are optional."""
         self.expect("(")
-        before, bar, after = self.until(")").partition("|")
+        start = self.position
+        inside, bracket, rest = self.until("{").rpartition(")")
+        if not bracket or rest.strip():
+            raise self.unexpected(rest.strip() or "{", "')' and then '{'")
+        self.position = start + len(inside) + 1
+        before, bar, after = inside.partition("|")
         names = self._members(before, declared)
         if not names or (bar and len(names) > 1):
             problem = f"a table is for {len(names)} variables"
@@ -268,23 +305,29 @@ class Scanner:
         return names[0], self._members(after, declared) if bar else names[1:]
 
     def _members(self, span: str, declared: Container[str]) -> list[str]:
-        # pgmpy leaves names with spaces unquoted.
+        """pgmpy and bnlearn leave names with spaces unquoted, even where spaces part them."""
         spaced = self.names(span, spaced=True)
-        return spaced if all(map(declared.__contains__, spaced)) else self.names(span)
+        if all(map(declared.__contains__, spaced)):
+            return spaced
+        words = self.names(span)
+        return words if all(map(declared.__contains__, words)) else _joined(words, declared)
 
     def rows(self, table: Table, *, numbered: bool = False, spaced: bool = False) -> None:
         """Takes a run of `(state, state) 0.1, 0.9;` whose first bracket has just been taken."""
         self.position -= 1
         run = self.match(_ROWS, MAX_LIST_CHARACTERS)
-        if not run:
+        if run:
+            parts = run.replace("(", "").replace(")", ";").split(";")
+        elif _has_brackets(table) and (run := self.match(_ROWS_WITH_BRACKETS, MAX_LIST_CHARACTERS)):
+            parts = [part for row in run.split(";") for part in row.lstrip()[1:].rsplit(")", 1)]
+        else:
             problem = f"a row of {table.name} is broken"
             raise InputError(problem, "Close its bracket, and end it with a semicolon.")
         start, end = self._span_start, self.position
 
         def line_of(row: int) -> int:
-            return self.line(end - len(self._text[start:end].split("(", row + 1)[-1]))
+            return self.line(end - len(self._text[start:end].split(";", row)[-1].lstrip()))
 
-        parts = run.replace("(", "").replace(")", ";").split(";")
         keys, numbers = parts[:-1:2], parts[1::2]
         parents, arity = len(table.parents), table.arity
         states = self.names(",;,".join(keys) + ",;", spaced=spaced)
@@ -298,6 +341,23 @@ class Scanner:
         del words[arity :: arity + 1]
         columns = [states[parent :: parents + 1] for parent in range(parents)]
         table.place(columns, to_floats(words), line_of, numbered=numbered)
+
+
+def _joined(words: list[str], declared: Container[str]) -> list[str]:
+    """Each longest run of words that is declared, as one name."""
+    names, start = [], 0
+    while start < len(words):
+        ends = range(min(len(words), start + _MOST_WORDS_IN_A_NAME), start, -1)
+        end = next((end for end in ends if " ".join(words[start:end]) in declared), start + 1)
+        names.append(" ".join(words[start:end]))
+        start = end
+    return names
+
+
+def _has_brackets(table: Table) -> bool:
+    """Whether a parent has states such as (0_10], which bnlearn leaves unquoted."""
+    states = "".join(map("".join, table.parents.values()))
+    return "(" in states or ")" in states
 
 
 class Attributes(dict[str, int]):

@@ -26,13 +26,13 @@ _PYAGRUM_SCOPE = re.compile(r"^\d++(?: \d++){3,}+   # \S", re.MULTILINE)
 _SEVERAL_CASES = re.compile(r"\s*+\d++ *+(?:\n\s*+\d++(?: ++\d++ ++\d++)*+ *+){2,}+\s*+")
 
 
-def read(path: PathLike) -> Network:
-    with scanning(path, UAI_COMMENTS) as scanner:
+def read(path: PathLike, encoding: str | None) -> Network:
+    with scanning(path, encoding, UAI_COMMENTS) as scanner:
         if scanner.expect("bayes", "markov") == "markov":
             raise InputError("this is a MARKOV model, which has no arcs", ONLY_QUESTIONS)
         draft, _ = _read_bayes(scanner)
     try:
-        return draft.network()
+        return draft.as_written()
     except BadRowError as error:
         remedy = f"Mend it, unless the tables are meant as they stand. {ONLY_QUESTIONS}"
         raise InputError(
@@ -40,14 +40,14 @@ def read(path: PathLike) -> Network:
         ) from None
 
 
-def read_model(path: PathLike) -> Model:
+def read_model(path: PathLike, encoding: str | None) -> Model:
     """A BAYES file is a Markov model too if its rows do not sum to 1."""
-    with scanning(path, UAI_COMMENTS) as scanner:
+    with scanning(path, encoding, UAI_COMMENTS) as scanner:
         if scanner.expect("bayes", "markov") == "markov":
             return _read_markov(scanner)
         draft, tables = _read_bayes(scanner)
     try:
-        return draft.network()
+        return draft.as_written()
     except BadRowError as error:
         notice = f"{error.problem}, so the tables are used as they stand, as a Markov model."
         notice = str(InputError(notice, path=str(path), line=error.line))
@@ -138,7 +138,7 @@ def _read_numbers(scanner: Scanner, name: str, size: int) -> tuple[Floats, int]:
 
 def read_evidence(path: PathLike) -> dict[str, str]:
     """The findings in an .evid file: their number, and then each variable with its state."""
-    with scanning(path, UAI_COMMENTS) as scanner:
+    with scanning(path, None, UAI_COMMENTS) as scanner:
         if _SEVERAL_CASES.fullmatch(scanner.source):
             raise InputError("the file has several cases", "Keep one case in each file.")
         # Files from before 2014 open with the number of cases, which makes the count even.
@@ -152,7 +152,7 @@ def read_evidence(path: PathLike) -> dict[str, str]:
 
 def read_query(path: PathLike) -> list[str]:
     """The variables in a .query file: their number, and then each of them."""
-    with scanning(path, UAI_COMMENTS) as scanner:
+    with scanning(path, None, UAI_COMMENTS) as scanner:
         variables = _integers(scanner)
         scanner.expect("")
         _check_distinct(variables)

@@ -29,8 +29,8 @@ _PROPERTIES = """\
 """
 
 
-def read(path: PathLike) -> Network:
-    with parsing(path, "ANALYSISNOTEBOOK") as document:
+def read(path: PathLike, encoding: str | None) -> Network:
+    with parsing(path, encoding, "ANALYSISNOTEBOOK") as document:
         draft = Draft(document.note)
         model = document.one(document.root, "BNMODEL")
         draft.name = model.get("NAME", "")

@@ -13,6 +13,7 @@ from bnfarm.formats.networks import Format
 from bnfarm.formats.networks.draft import ONLY_DISCRETE, Draft, Table, numbered_states
 from bnfarm.formats.networks.identifiers import identifiers, parents_first
 from bnfarm.formats.networks.markup import DECLARATION, Document, escaped, parsing, tagged
+from bnfarm.formats.networks.mending import without_noise
 from bnfarm.formats.networks.numbers import plain_rows
 from bnfarm.model.network import Network, Node
 
@@ -26,8 +27,8 @@ _STYLE = (
 _NODES_A_ROW, _COLUMN_WIDTH, _ROW_HEIGHT = 8, 130, 90
 
 
-def read(path: PathLike) -> Network:
-    with parsing(path, "SMILE") as document:
+def read(path: PathLike, encoding: str | None) -> Network:
+    with parsing(path, encoding, "SMILE") as document:
         draft, root = Draft(document.note), document.root
         if root.find("DYNAMIC") is not None:
             document.one(root, "DYNAMIC")
@@ -45,6 +46,7 @@ def read(path: PathLike) -> Network:
             draft.declare(key, ids, document.line, document.text(titles.get(key)), labels)
         for node in nodes:
             _read_table(document, draft, node, about.get("app", ""))
+        draft.findings += [finding.get("node", "") for finding in root.iter("EVIDENCE")]
     return draft.network()
 
 
@@ -102,7 +104,7 @@ def _noisy_max(document: Document, node: Element, table: Table) -> Floats:
 def _checked_terms(table: Table, terms: Floats) -> Floats:
     """Each row is a distribution, and so is checked and normalised as a variable's would be."""
     states = numbered_states(str(table.arity))
-    rows = enumerate(terms.reshape(-1, table.arity), 1)
+    rows = enumerate(without_noise(terms).reshape(-1, table.arity), 1)
     nodes = [Node(f"noisy-max row {number} of {table.name}", states, row) for number, row in rows]
     return np.array(Network(nodes).tables)
 

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 from bnfarm.errors import InputError
 from bnfarm.formats.files import PathLike
 from bnfarm.formats.networks import Format
-from bnfarm.formats.networks.draft import ONLY_DISCRETE, Draft, refuse_function
+from bnfarm.formats.networks.draft import ONLY_DISCRETE, Draft, is_finding, refuse_function
 from bnfarm.formats.networks.markup import DECLARATION, Document, parsing, tagged
 from bnfarm.formats.networks.numbers import plain_rows
 from bnfarm.model.network import Network
@@ -14,9 +14,9 @@ from bnfarm.model.network import Network
 _TABLE_TAGS = ("DEFINITION", "PROBABILITY")
 
 
-def read(path: PathLike) -> Network:
+def read(path: PathLike, encoding: str | None) -> Network:
     draft = Draft()
-    with parsing(path, "BIF") as document:
+    with parsing(path, encoding, "BIF") as document:
         network = document.one(document.root, "NETWORK")
         parts = document.children(network, "NAME", "PROPERTY", "VARIABLE", *_TABLE_TAGS)
         draft.name = document.text(network.find("NAME"))
@@ -35,6 +35,8 @@ def _read_variable(document: Document, draft: Draft, variable: Element) -> None:
             raise InputError(f"{name} is of the type {kind}", ONLY_DISCRETE)
     states = document.texts(variable, "OUTCOME") or document.texts(variable, "VALUE")
     draft.declare(name, states, document.line)
+    if any(map(is_finding, document.texts(variable, "PROPERTY"))):
+        draft.findings.append(name)
 
 
 def _read_table(document: Document, draft: Draft, definition: Element) -> None:
@@ -42,7 +44,7 @@ def _read_table(document: Document, draft: Draft, definition: Element) -> None:
     table = draft.table(child, document.texts(definition, "GIVEN"), document.line)
     tags = ("FOR", "GIVEN", "TABLE", "DEFAULT", "ENTRY", "PROPERTY")
     for part in document.children(definition, *tags):
-        if part.tag == "TABLE":
+        if part.tag == "TABLE" and document.text(part):
             table.line = document.lines[part]
             table.fill(document.floats(part), child_slowest=definition.tag == "PROBABILITY")
         elif part.tag == "DEFAULT":
