@@ -10,6 +10,7 @@ from bnfarm.errors import InputError
 from bnfarm.jobs.explain.spec import ExplainSpec
 from bnfarm_cli.flags import (
     FILE,
+    encoding_flag,
     evidence_file_flag,
     flags,
     given,
@@ -28,8 +29,12 @@ from bnfarm_cli.show import show_result
 @evidence_file_flag
 @click.option("--query-file", metavar="FILE", type=FILE, help="Take --over from a UAI .query file.")
 @click.option(
-    "--cases", metavar="CASES", type=FILE, help="Explain each row of a table from its known cells."
+    "--cases",
+    metavar="CASES",
+    type=FILE,
+    help="Explain each row of a table from its known cells. --encoding is then the table's.",
 )
+@encoding_flag
 @flags(Placement)
 @plot_flag
 @json_flag
@@ -38,6 +43,7 @@ def explain(
     evidence_file: Path | None,
     query_file: Path | None,
     cases: Path | None,
+    encoding: str | None,
     plot: Path | None,
     as_json: bool,
     **values: Any,
@@ -60,8 +66,10 @@ def explain(
         if plot is not None:
             raise InputError("--plot draws one search, and each case has its own", "Drop it.")
         with live_progress() as report:
-            explained = explain_cases(network, cases, options, Placement.take(options), report)
+            explained = explain_cases(
+                network, cases, options, Placement.take(options), report, encoding
+            )
         return show_result(explained, as_json)
     delivery = Delivery(Placement.take(options), as_json, Outputs(plot))
-    if result := delivery.run(explain_job(network, options)):
+    if result := delivery.run(explain_job(network, options, encoding)):
         delivery.show(result)

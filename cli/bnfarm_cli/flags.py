@@ -38,6 +38,9 @@ worker_plugin_flag = click.option(
     multiple=True,
     help="Give workers the fitnesses and searches in this Python file or module. Repeatable.",
 )
+encoding_flag = click.option(
+    "--encoding", metavar="NAME", help="The text encoding of the networks read, such as cp1252."
+)
 evidence_file_flag = click.option(
     "--evidence-file", metavar="FILE", type=FILE, help="Take evidence from a UAI .evid file."
 )

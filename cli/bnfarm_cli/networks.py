@@ -8,7 +8,7 @@ import click
 import bnfarm
 from bnfarm.direct.sample import SampleSpec
 from bnfarm.saving import check_writable
-from bnfarm_cli.flags import FILE, flags, given, json_flag, output_flag
+from bnfarm_cli.flags import FILE, encoding_flag, flags, given, json_flag, output_flag
 from bnfarm_cli.show import show_result, show_written
 
 
@@ -16,28 +16,33 @@ from bnfarm_cli.show import show_result, show_written
 @click.argument("source", metavar="IN", type=FILE)
 @click.argument("target", metavar="OUT", type=FILE)
 @click.option("--reference", metavar="GRAPH", type=FILE, help="In a picture, mark what differs.")
+@encoding_flag
 @json_flag
-def convert(source: Path, target: Path, reference: Path | None, as_json: bool) -> None:
+def convert(
+    source: Path, target: Path, reference: Path | None, encoding: str | None, as_json: bool
+) -> None:
     """Save a network in the format that the suffix of OUT names; .svg draws it."""
     check_writable(target)
-    bnfarm.write_network(source, target, reference=reference)
+    bnfarm.write_network(source, target, reference=reference, encoding=encoding)
     show_written(target, as_json)
 
 
 @click.command()
 @click.argument("network", metavar="GRAPH", type=FILE)
 @click.argument("reference", type=FILE)
+@encoding_flag
 @json_flag
-def compare(network: Path, reference: Path, as_json: bool) -> None:
+def compare(network: Path, reference: Path, encoding: str | None, as_json: bool) -> None:
     """List the arcs that GRAPH lacks, adds and reverses, and the structural Hamming distance
     between the two equivalence classes."""
-    show_result(bnfarm.compare(network, reference), as_json)
+    show_result(bnfarm.compare(network, reference, encoding=encoding), as_json)
 
 
 @click.command()
 @click.argument("network", metavar="NET", type=FILE)
 @output_flag("DATA", "The table to write.", required=True)
 @flags(SampleSpec)
+@encoding_flag
 @json_flag
 def sample(network: Path, output: Path, as_json: bool, **values: Any) -> None:
     """Draw cases from a network, given any evidence, and write them as a table."""

@@ -6,7 +6,15 @@ import click
 import bnfarm
 from bnfarm.client.placement import Cores
 from bnfarm.direct.query import QuerySpec
-from bnfarm_cli.flags import FILE, evidence_file_flag, flags, given, json_flag, with_evidence_file
+from bnfarm_cli.flags import (
+    FILE,
+    encoding_flag,
+    evidence_file_flag,
+    flags,
+    given,
+    json_flag,
+    with_evidence_file,
+)
 from bnfarm_cli.show import show_result
 
 
@@ -14,6 +22,7 @@ from bnfarm_cli.show import show_result
 @click.argument("network", metavar="NET", type=FILE)
 @flags(QuerySpec, Cores)
 @evidence_file_flag
+@encoding_flag
 @json_flag
 def query(network: Path, evidence_file: Path | None, as_json: bool, **values: Any) -> None:
     """Show each variable's posterior, given some evidence.

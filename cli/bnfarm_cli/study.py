@@ -5,7 +5,16 @@ import click
 
 from bnfarm.client.placement import Placement
 from bnfarm.jobs.study.file import read_study
-from bnfarm_cli.flags import FILE, curves_flag, flags, given, json_flag, plot_flag, table_flag
+from bnfarm_cli.flags import (
+    FILE,
+    curves_flag,
+    encoding_flag,
+    flags,
+    given,
+    json_flag,
+    plot_flag,
+    table_flag,
+)
 from bnfarm_cli.follow import Delivery
 from bnfarm_cli.outputs import Outputs
 
@@ -14,6 +23,7 @@ from bnfarm_cli.outputs import Outputs
 @click.argument("spec", metavar="SPEC.toml", type=FILE)
 @table_flag
 @curves_flag
+@encoding_flag
 @flags(Placement)
 @plot_flag
 @json_flag
@@ -21,6 +31,7 @@ def study(
     spec: Path,
     table: Path | None,
     curves: Path | None,
+    encoding: str | None,
     plot: Path | None,
     as_json: bool,
     **values: Any,
@@ -29,5 +40,5 @@ def study(
     probability mass that each finds. examples/study.toml shows the file."""
     outputs = Outputs.of_kind("study", plot, {"--csv": table, "--curves": curves})
     delivery = Delivery(Placement(**given(values)), as_json, outputs)
-    if result := delivery.run(read_study(spec)):
+    if result := delivery.run(read_study(spec, encoding)):
         delivery.show(result)

@@ -5,13 +5,14 @@ from pathlib import Path
 import click
 
 from bnfarm_cli import tell
-from bnfarm_cli.flags import FILE, output_flag
+from bnfarm_cli.flags import FILE, encoding_flag, output_flag
 
 
 @click.command()
 @click.argument("network", metavar="[NET]", type=FILE, required=False)
 @output_flag("FILE", "The file that Save writes. [default: NET]")
 @click.option("--reference", metavar="GRAPH", type=FILE, help="Mark the arcs that differ from it.")
+@encoding_flag
 @click.option("--no-browser", is_flag=True, help="Only print the page's address.")
 @click.option(
     "--listen",
@@ -20,7 +21,12 @@ from bnfarm_cli.flags import FILE, output_flag
     help="Where the page is served. [default: a free port on this machine alone]",
 )
 def view(
-    network: Path | None, output: Path | None, reference: Path | None, no_browser: bool, listen: str
+    network: Path | None,
+    output: Path | None,
+    reference: Path | None,
+    encoding: str | None,
+    no_browser: bool,
+    listen: str,
 ) -> None:
     """Explore and edit a network in the browser. Without NET, start from an empty one.
 
@@ -34,5 +40,6 @@ def view(
     from bnfarm_cli.viewer.server import serve
 
     address = Address.parse(listen, default_port=0)
-    document, truth = Document(network, output), read_graph(reference) if reference else None
+    document = Document(network, output, encoding)
+    truth = read_graph(reference, encoding) if reference else None
     asyncio.run(serve(document, truth, address, not no_browser, click.echo, tell))

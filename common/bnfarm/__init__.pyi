@@ -62,6 +62,7 @@ def explain(
     over: Sequence[str] | None = None,
     *,
     cases: None = None,
+    encoding: str | None = None,
     progress: Callable[[Progress], None] | None = None,
     likelihood: Mapping[str, Sequence[float]] = {},
     exclude: Mapping[str, Sequence[str] | str] = {},
@@ -84,7 +85,8 @@ def explain(
 ) -> ExplainResult:
     """The `k` most probable joint states of `over`, by default of all that is not observed.
 
-    With a table of `cases`, each row is explained from its known cells.
+    With a table of `cases`, each row is explained from its known cells, and `encoding` is
+    the table's. Otherwise it is that of the network's file.
 
     Args:
         evidence: A finding. Repeatable.
@@ -120,6 +122,7 @@ def explain(
     over: Sequence[str] | None = None,
     *,
     cases: None = None,
+    encoding: str | None = None,
     progress: Callable[[Progress], None] | None = None,
     likelihood: Mapping[str, Sequence[float]] = {},
     exclude: Mapping[str, Sequence[str] | str] = {},
@@ -147,6 +150,7 @@ def explain(
     over: Sequence[str] | None = None,
     *,
     cases: None = None,
+    encoding: str | None = None,
     progress: Callable[[Progress], None] | None = None,
     likelihood: Mapping[str, Sequence[float]] = {},
     exclude: Mapping[str, Sequence[str] | str] = {},
@@ -174,6 +178,7 @@ def explain(
     over: Sequence[str] | None = None,
     *,
     cases: Any,
+    encoding: str | None = None,
     progress: Callable[[Progress], None] | None = None,
     likelihood: Mapping[str, Sequence[float]] = {},
     exclude: Mapping[str, Sequence[str] | str] = {},
@@ -534,6 +539,7 @@ def query(
     network: Network | str | PathLike[str] | MarkovModel,
     evidence: Mapping[str, Any] | None = None,
     *,
+    encoding: str | None = None,
     target: str | None = None,
     method: str = "ls",
     samples: int = 100000,
@@ -610,6 +616,7 @@ def sample(
     network: Network | str | PathLike[str],
     rows: int,
     *,
+    encoding: str | None = None,
     seed: int = 0,
     evidence: Mapping[str, str] | Mapping[str, Any] | None = {},
     likelihood: Mapping[str, Sequence[float]] = {},
@@ -682,6 +689,7 @@ def score(
 def study(
     path: str | PathLike[str],
     *,
+    encoding: str | None = None,
     progress: Callable[[Progress], None] | None = None,
     farm: str | None = None,
     token_file: str | PathLike[str] | None = None,
@@ -706,6 +714,7 @@ def study(
 def study(
     path: str | PathLike[str],
     *,
+    encoding: str | None = None,
     progress: Callable[[Progress], None] | None = None,
     farm: str | None = None,
     token_file: str | PathLike[str] | None = None,
@@ -719,6 +728,7 @@ def study(
 def study(
     path: str | PathLike[str],
     *,
+    encoding: str | None = None,
     progress: Callable[[Progress], None] | None = None,
     farm: str | None = None,
     token_file: str | PathLike[str] | None = None,

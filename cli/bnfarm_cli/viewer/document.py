@@ -16,13 +16,15 @@ class OverwriteError(InputError):
 
 
 class Document:
-    def __init__(self, source: Path | None = None, output: Path | None = None) -> None:
+    def __init__(
+        self, source: Path | None = None, output: Path | None = None, encoding: str | None = None
+    ) -> None:
         """Opens `source`, or an empty network. It is saved to `output`, or else to `source`."""
         if output is not None:
             check_writable(output)
         target = output or source
         self.file = None if target is None else SaveFile(target)
-        self.network = Network([]) if source is None else read_network(source)
+        self.network = Network([]) if source is None else read_network(source, encoding=encoding)
         names = dict.fromkeys(path.name for path in (source, output) if path)
         self.title = " → ".join(names) or "New network"
         self.revision = 0

@@ -133,6 +133,7 @@ class ExplanationProblem(explanations.ExplanationProblem, _Placed):
         exclude: Mapping[str, str | Sequence[str]] | None = None,
         do: Findings | None = None,
         memory: int = DEFAULT_MEMORY,
+        encoding: str | None = None,
         farm: str | None = None,
         token_file: PathLike | None = None,
     ) -> None:
@@ -142,7 +143,7 @@ class ExplanationProblem(explanations.ExplanationProblem, _Placed):
             "exclude": exclude,
             "do": do,
         }
-        job = explain_job(network, known | {"over": over, "memory": memory})
+        job = explain_job(network, known | {"over": over, "memory": memory}, encoding)
         super().__init__(job.inputs.network, EvidenceSpec.take(known), over, memory=memory)
         placement = Placement.take({"farm": farm, "token_file": token_file})
         self._place(job, placement, here=False)

@@ -27,25 +27,31 @@ def explain(
     over: Sequence[str] | None = None,
     *,
     cases: DataSource = None,
+    encoding: str | None = None,
     progress: OnProgress | None = None,
     **options: Any,
 ) -> "ExplainResult | JobHandle | ExplainCasesResult":
     """The `k` most probable joint states of `over`, by default of all that is not observed.
 
-    With a table of `cases`, each row is explained from its known cells.
+    With a table of `cases`, each row is explained from its known cells, and `encoding` is
+    the table's. Otherwise it is that of the network's file.
     """
     placement = Placement.take(options)
     options |= {"evidence": evidence, "over": over}
     if cases is not None:
-        return explain_cases(network, cases, options, placement, progress)
-    return placement.outcome(explain_job(network, options), ExplainResult, progress)
+        return explain_cases(network, cases, options, placement, progress, encoding)
+    return placement.outcome(explain_job(network, options, encoding), ExplainResult, progress)
 
 
 @keywords(Placement)
 def study(
-    path: PathLike, *, progress: OnProgress | None = None, **options: Any
+    path: PathLike,
+    *,
+    encoding: str | None = None,
+    progress: OnProgress | None = None,
+    **options: Any,
 ) -> "StudyResult | JobHandle":
     """Run the grid of searches, population sizes and repeats that a TOML file describes."""
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"a study is a TOML file, not a {type(path).__name__}", "Give its path.")
-    return Placement(**options).outcome(read_study(Path(path)), StudyResult, progress)
+    return Placement(**options).outcome(read_study(Path(path), encoding), StudyResult, progress)

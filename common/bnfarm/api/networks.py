@@ -15,9 +15,11 @@ from bnfarm.model.network import Network
 from bnfarm.options import warn_of_unused
 
 
-def compare(network: GraphSource, reference: GraphSource) -> Comparison:
+def compare(
+    network: GraphSource, reference: GraphSource, *, encoding: str | None = None
+) -> Comparison:
     """Missing, added and reversed arcs, and the SHD between the equivalence classes."""
-    return comparison.compare(as_graph(network), as_graph(reference))
+    return comparison.compare(as_graph(network, encoding), as_graph(reference, encoding))
 
 
 @keywords(recipes.GenerateSpec)
@@ -33,16 +35,21 @@ def write_network(
     reference: GraphSource = None,
     strengths: Mapping[Arc, float] | None = None,
     undirected: Collection[Arc] | None = None,
+    encoding: str | None = None,
 ) -> None:
     """Save a network in the format that the path's suffix names, or draw it as `.svg`.
 
     A picture can show differences from a `reference` network, and arcs' `strengths`. A picture
-    or a DOT file marks the `undirected` arcs.
+    or a DOT file marks the `undirected` arcs. `encoding` is that of the files that are read.
     """
     for name, value in (("reference", reference), ("strengths", strengths)):
         if value is not None and not saving.is_picture(path):
             warn_of_unused(name, "a picture, whose name ends in .svg")
-    truth = None if reference is None else as_graph(reference)
+    truth = None if reference is None else as_graph(reference, encoding)
     saving.write_network(
-        as_network(network), path, reference=truth, strengths=strengths, undirected=undirected or ()
+        as_network(network, encoding),
+        path,
+        reference=truth,
+        strengths=strengths,
+        undirected=undirected or (),
     )

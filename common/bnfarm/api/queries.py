@@ -17,7 +17,13 @@ from bnfarm.model.evidence_spec import Findings
 
 
 @keywords(QuerySpec, Cores)
-def query(network: ModelSource, evidence: Findings | None = None, **options: Any) -> QueryResult:
+def query(
+    network: ModelSource,
+    evidence: Findings | None = None,
+    *,
+    encoding: str | None = None,
+    **options: Any,
+) -> QueryResult:
     """The posterior of every variable, or of a `target` and what bears on it.
 
     Queries on one `Network` reuse its clique tree.
@@ -26,13 +32,15 @@ def query(network: ModelSource, evidence: Findings | None = None, **options: Any
     options["evidence"] = evidence
     spec = QuerySpec(**options)
     spec.warn_of_unused()
-    return run_query(as_model(network), spec, threads)
+    return run_query(as_model(network, encoding), spec, threads)
 
 
 @keywords(SampleSpec)
-def sample(network: NetworkSource, rows: int, **options: Any) -> Dataset:
+def sample(
+    network: NetworkSource, rows: int, *, encoding: str | None = None, **options: Any
+) -> Dataset:
     """Independent cases drawn from a network, given any evidence."""
     from bnfarm.inference import sampling
 
-    network, spec = as_network(network), SampleSpec(rows=rows, **options)
+    network, spec = as_network(network, encoding), SampleSpec(rows=rows, **options)
     return sampling.sample(network, spec.rows, spec.seed, spec.entered(network))

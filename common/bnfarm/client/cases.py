@@ -49,6 +49,7 @@ def explain_cases(
     options: dict[str, Any],
     placement: Placement,
     report: OnProgress | None,
+    encoding: str | None,
 ) -> ExplainCasesResult:
     """The evidence among the options holds for every row, in place of those variables' cells."""
     from bnfarm.formats.tables import TableOptions
@@ -66,7 +67,8 @@ def explain_cases(
     inputs = Inputs((model,))
     spec.check(inputs)
     unread = {*(spec.over or ()), *spec.evidence, *spec.do}
-    data = read_cases(cases, TableOptions(), model, unread=unread, every_row=True).data
+    reading = TableOptions(encoding=encoding) if encoding else TableOptions()
+    data = read_cases(cases, reading, model, unread=unread, every_row=True).data
     read = [v for v, name in enumerate(model.names) if name not in unread]
     distinct, copies = np.unique(data.codes[read].T, axis=0, return_inverse=True)
     results: list[ExplainResult | None] = []

@@ -31,7 +31,7 @@ GraphSource = Any
 """A network, the path of any graph, a model string, a list of arcs or a networkx graph."""
 
 
-def as_network(source: ModelSource) -> Network:
+def as_network(source: ModelSource, encoding: str | None = None) -> Network:
     if isinstance(source, Network):
         return source
     if isinstance(source, MarkovModel):
@@ -43,10 +43,10 @@ def as_network(source: ModelSource) -> Network:
             if hasattr(source, "network")
             else "Convert it with bnfarm.from_pgmpy, from_pyagrum or from_networkx.",
         )
-    return networks.read_network(Path(source))
+    return networks.read_network(Path(source), encoding=encoding)
 
 
-def as_graph(source: GraphSource) -> GraphLike:
+def as_graph(source: GraphSource, encoding: str | None = None) -> GraphLike:
     if isinstance(source, NamedGraph):
         return source
     if isinstance(source, str) and not os.path.isfile(source):  # noqa: PTH113, as it may be long
@@ -55,7 +55,7 @@ def as_graph(source: GraphSource) -> GraphLike:
         if source.rstrip().endswith("}"):
             return dot.parse(source)
     if isinstance(source, str | os.PathLike):
-        return graphs.read_graph(Path(source))
+        return graphs.read_graph(Path(source), encoding)
     if hasattr(source, "is_directed"):
         if not source.is_directed():
             raise InputError("the graph is not directed", "Give a networkx.DiGraph.")
@@ -74,9 +74,9 @@ def _arc(arc: Any) -> Arc:
     return str(ends[0]).strip(), str(ends[1]).strip()
 
 
-def as_model(source: ModelSource) -> Model:
+def as_model(source: ModelSource, encoding: str | None = None) -> Model:
     if isinstance(source, str | os.PathLike):
-        return networks.read_model(Path(source))
+        return networks.read_model(Path(source), encoding=encoding)
     return source if isinstance(source, MarkovModel) else as_network(source)
 
 
@@ -163,7 +163,7 @@ def with_comparison(result: "LearnResult", reference: GraphLike | None) -> "Lear
     return result.model_copy(update={"comparison": compare(result.network, reference)})
 
 
-def explain_job(network: ModelSource, options: dict[str, Any]) -> Job:
+def explain_job(network: ModelSource, options: dict[str, Any], encoding: str | None = None) -> Job:
     spec = SPECS["explain"](**options)
     spec.warn_of_unused()
-    return Job(spec, Inputs((as_model(network),)))
+    return Job(spec, Inputs((as_model(network, encoding),)))

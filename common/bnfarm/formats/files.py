@@ -48,10 +48,10 @@ def read_bytes(path: PathLike, limit: int = MAX_FILE_BYTES) -> bytes:
         raise InputError(problem, "Check the path.", str(path)) from None
 
 
-def read_text(path: PathLike, limit: int = MAX_FILE_BYTES) -> str:
-    """The content of a UTF-8 file."""
+def read_text(path: PathLike, limit: int = MAX_FILE_BYTES, encoding: str | None = None) -> str:
+    """The content of a text file, by default in UTF-8."""
     try:
-        return decoded(read_bytes(path, limit), "utf-8", "Save it as UTF-8.")
+        return decoded(read_bytes(path, limit), encoding or "utf-8", "Save it as UTF-8.")
     except InputError as error:
         raise error.at(str(path)) from None
 

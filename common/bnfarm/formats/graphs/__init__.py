@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from bnfarm.errors import InputError
-from bnfarm.formats import networks
+from bnfarm.formats import foreign, networks
 from bnfarm.formats.files import PathLike, plain_suffix
 from bnfarm.formats.graphs import arc_table
 from bnfarm.model.graph import Arc
@@ -11,7 +11,7 @@ from bnfarm.model.named_graph import GraphLike, NamedGraph
 from bnfarm.registry import Registry
 
 _TABLES = ("csv", "tsv")
-_READERS: Registry[Callable[[PathLike], NamedGraph]] = Registry(
+_READERS: Registry[Callable[[PathLike, str | None], NamedGraph]] = Registry(
     "graph format",
     {
         **dict.fromkeys(("dot", "gv", "dag", "dagitty"), f"{__name__}.dot:read"),
@@ -31,16 +31,17 @@ def read_arcs(path: PathLike) -> list[Arc]:
         raise error.at(str(path)) from None
 
 
-def read_graph(path: PathLike) -> GraphLike:
+def read_graph(path: PathLike, encoding: str | None = None) -> GraphLike:
     """The graph in a file: a whole network, if the file has one."""
-    if (suffix := plain_suffix(path)) in _READERS:
-        try:
-            return _READERS[suffix](path)
-        except InputError as error:
-            raise error.at(str(path)) from None
+    try:
+        foreign.refuse_suffix(suffix := plain_suffix(path))
+        if suffix in _READERS:
+            return _READERS[suffix](path, encoding)
+    except InputError as error:
+        raise error.at(str(path)) from None
     try:
         networks.format_of(path)
     except InputError as error:
         remedy = f"{error.remedy} A graph alone may be: {', '.join(f'.{s}' for s in _READERS)}."
         raise InputError(error.problem, remedy, error.path) from None
-    return networks.read_network(path)
+    return networks.read_network(path, encoding=encoding)

@@ -13,12 +13,12 @@ from bnfarm.model.named_graph import NamedGraph
 _HEADERS = (("from", "to"), ("parent", "child"), ("source", "target"))
 
 
-def read(path: PathLike) -> NamedGraph:
-    return NamedGraph(read_arcs(path))
+def read(path: PathLike, encoding: str | None = None) -> NamedGraph:
+    return NamedGraph(read_arcs(path, encoding))
 
 
-def read_arcs(path: PathLike) -> list[Arc]:
-    text = read_text(path)
+def read_arcs(path: PathLike, encoding: str | None = None) -> list[Arc]:
+    text = read_text(path, encoding=encoding)
     separator = max(",;\t", key=text.partition("\n")[0].count)
     rows = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
     header = [name.strip().lower() for name in next(rows, [])]

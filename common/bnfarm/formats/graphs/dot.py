@@ -24,8 +24,8 @@ _ENTITY = re.compile(r"&#?\w+;")
 _MOST_NESTED = 50
 
 
-def read(path: PathLike) -> NamedGraph:
-    return parse(read_text(path))
+def read(path: PathLike, encoding: str | None = None) -> NamedGraph:
+    return parse(read_text(path, encoding=encoding))
 
 
 def parse(text: str) -> NamedGraph:

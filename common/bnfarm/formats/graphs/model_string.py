@@ -13,9 +13,9 @@ _FAMILY = re.compile(r"\[([^\[\]|]+)(?:\|([^\[\]|]+))?\]")
 _PRINTED = re.compile(r'(?:\[1\] +)?"(.*)"', re.DOTALL)
 
 
-def read(path: PathLike) -> NamedGraph:
+def read(path: PathLike, encoding: str | None = None) -> NamedGraph:
     """dagitty's code is often kept in a .txt file too."""
-    text = read_text(path)
+    text = read_text(path, encoding=encoding)
     return parse(text) if text.lstrip().startswith(("[", '"')) else parse_dot(text)
 
 

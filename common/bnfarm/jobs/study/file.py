@@ -31,12 +31,12 @@ class _Entry(Options):
     over: Names | None = None
 
 
-def read_study(path: PathLike) -> Job:
+def read_study(path: PathLike, encoding: str | None = None) -> Job:
     """Paths in the file are relative to it. Experiments on one network share one copy."""
     path = Path(path)
     try:
         options = _parse(path)
-        experiments, networks = _experiments(options.pop("experiments"), path.parent)
+        experiments, networks = _experiments(options.pop("experiments"), path.parent, encoding)
         spec = StudySpec(experiments=experiments, **options)
         spec.check_plugins()
         spec.warn_of_unused()
@@ -67,7 +67,7 @@ def _parse(path: Path) -> dict[str, Any]:
 
 
 def _experiments(
-    tables: list[dict[str, Any]], folder: Path
+    tables: list[dict[str, Any]], folder: Path, encoding: str | None
 ) -> tuple[tuple[Experiment, ...], tuple[Network, ...]]:
     experiments: list[Experiment] = []
     places: dict[Source, int] = {}
@@ -81,7 +81,9 @@ def _experiments(
             source = _source(entry, folder)
             if places.setdefault(source, len(networks)) == len(networks):
                 networks.append(
-                    read_network(source) if isinstance(source, Path) else generate(source)
+                    read_network(source, encoding=encoding)
+                    if isinstance(source, Path)
+                    else generate(source)
                 )
             experiments.append(
                 Experiment(
