@@ -6,6 +6,7 @@ from sending the job to having its result.
 
 import asyncio
 import heapq
+import math
 import random
 import sys
 import time
@@ -17,13 +18,14 @@ from typing import Any, NamedTuple
 
 from benchmarks.crowd import simulated_workers
 from benchmarks.farm import cpu_seconds, farm_of, learn, on_alarm
-from benchmarks.harness import data_path, duration, print_table, ratio
+from benchmarks.harness import MATERIAL, data_path, duration, print_table, ratio
 from bnfarm import plugins
 from bnfarm.formats.tables import read_table
 from bnfarm.jobs.job import Job
 from bnfarm.jobs.loop import Conditions, Executor, run_job
 from bnfarm.jobs.tasks import Answer, Batch
 from bnfarm.model.dataset import Dataset
+from bnfarm.stopping import stopping_when
 from tests.farm_support import Cluster, fixed_part, in_process
 from tests.relay import Relay
 
@@ -46,14 +48,14 @@ class Row(NamedTuple):
 
 
 def jobs() -> dict[str, Row]:
-    alarm, andes = table("alarm_10000"), table("andes_5000")
+    alarm = table("alarm_10000")
     shared = {NEAR: 1.8, FAR: 1.6}
 
     def row(title: str, make: Callable[[int], Job], size: int, brief: int, least: Any) -> Row:
         return Row(title, make(size), make(brief), least)
 
-    def ga(**options: Any) -> Callable[[int], Job]:
-        return lambda count: learn(alarm, search="ga", evaluations=count, **options)
+    def ga(name: str, **options: Any) -> Callable[[int], Job]:
+        return lambda count: learn(table(name), search="ga", evaluations=count, **options)
 
     def hybrid(count: int) -> Job:
         return on_alarm("explain", search="hybrid", k=50, evaluations=count)
@@ -62,17 +64,18 @@ def jobs() -> dict[str, Row]:
         grid = {"experiments": [{"name": "alarm"}], "populations": [100, 300]}
         return on_alarm("study", repeats=repeats, **grid)
 
-    default, brief = learn(andes), learn(alarm, evaluations=24)
+    def bootstrap(resamples: int) -> Job:
+        return learn(alarm, bootstrap=resamples)
+
+    by_ls, folds = ga("child_5000", fitness="ls"), learn(table("hepar2_5000"), folds=10)
     return {
-        "ls": row("GA by LS fitness, Alarm", ga(fitness="ls"), 100_000, 500, {NEAR: 0.95}),
-        "hybrid": row("explain by the hybrid, Alarm", hybrid, 100_000, 2000, {NEAR: 0.95}),
-        "score": row("GA by score, Alarm", ga(), 600_000, 5000, {FAR: 0.9}),
-        "default": Row("default search, andes", default, brief, shared),
-        "bootstrap": row("bootstrap, Alarm", lambda n: learn(alarm, bootstrap=n), 80, 6, shared),
-        "folds": Row(
-            "10 folds, Alarm", learn(alarm, folds=10), learn(table("asia_10000"), folds=10), shared
-        ),
-        "study": row("study, 4 searches on Alarm", study, 40, 2, shared),
+        "ls": row("GA by LS fitness, child", by_ls, 100_000, 500, {NEAR: 0.95}),
+        "hybrid": row("explain by the hybrid, Alarm", hybrid, 120_000, 2000, {NEAR: 0.95}),
+        "score": row("GA by score, Alarm", ga("alarm_10000"), 700_000, 5000, {FAR: 0.9}),
+        "default": Row("default search, andes", learn(table("andes_5000")), learn(alarm), shared),
+        "bootstrap": row("bootstrap, Alarm", bootstrap, 40, 6, shared),
+        "folds": Row("10 folds, hepar2", folds, learn(alarm, folds=2), shared),
+        "study": row("study, 4 searches on Alarm", study, 30, 2, shared),
     }
 
 
@@ -129,6 +132,8 @@ def slots24() -> Iterator[list[object]]:
         log = cluster.folder / "slept"
         options = {"search": "ga", "fitness": "sleeping", "fitness_option": {"log": str(log)}}
         data = table("alarm_10000").take(slice(1000))
+        # Otherwise each slot would compile the kernels for itself.
+        in_process(learn(data, evaluations=2, **options))
         cluster.farm.submit(learn(data, evaluations=300, seed=1, **options)).result()
         log.write_text("")
         job, start = learn(data, evaluations=1500, **options), cpu_seconds(cluster.coordinator)
@@ -177,42 +182,46 @@ class ImaginedSlots(Executor):
     """Runs each row here, and keeps the clock that so many cores would show."""
 
     def __init__(self, job: Job, slots: int) -> None:
-        self._operations, self._limit = job.operations(), job.spec.time or 0.0
+        self._operations, self._limit = job.operations(), job.spec.time or math.inf
         self._free_at, self.now, self.busy = [0.0] * slots, 0.0, 0.0
-        self._announced: list[tuple[Batch, float]] = []
 
     def conditions(self, operation: str) -> Conditions:
-        return Conditions(len(self._free_at), trip=0.0)
-
-    def announce(self, batch: Batch) -> None:
-        self._announced.append((batch, self.now))
+        return Conditions(len(self._free_at))
 
     def run(self, batch: Batch, go_on: Callable[[int], bool]) -> Answer:
-        known = self._announced and self._announced[0][0].operation == batch.operation
-        opened, answers = self._announced.pop(0)[1] if known else self.now, []
+        answers, ends = [], []
         for row in range(len(batch.rows)):
-            begin, start = max(self._free_at[0], opened), time.process_time()
+            begin = max(self._free_at[0], self.now)
             if answers and begin >= self._limit:
                 break
-            answers.append(self._operations[batch.operation](batch.block(row, row + 1)))
-            end = begin + time.process_time() - start
+            answer, end = self._perform(batch.block(row, row + 1), begin)
             heapq.heapreplace(self._free_at, end)
-            self.now = max(self.now, end)
             self.busy += min(end, self._limit) - min(begin, self._limit)
+            answers.append(answer)
+            ends.append(end)
+        self.now = max(ends)
         return Answer.join(answers)
+
+    def _perform(self, block: Batch, begin: float) -> tuple[Answer, float]:
+        offset = begin - time.process_time()
+        with stopping_when(lambda: offset + time.process_time() >= self._limit):
+            return self._operations[block.operation](block), offset + time.process_time()
 
 
 def timed(seconds: float = 0.8) -> None:
+    """On a dense table, where more search still gains."""
+    data = read_table(MATERIAL / "real" / "plants.csv.gz").take(slice(3000))
+
     def measure(slots: int) -> list[object]:
-        job = learn(table("andes_5000"), time=seconds)
+        job = learn(data, time=seconds)
         farm = ImaginedSlots(job, slots)
         result: Any = run_job(job, farm, elapsed=lambda: farm.now)
         use = f"{farm.busy / (slots * seconds):.0%}"
-        return [slots, use, result.evaluations, f"{result.score:,.1f}"]
+        return [slots, use, f"{result.score:,.1f}"]
 
-    in_process(learn(table("andes_5000"), evaluations=1))
-    title = f"The default search on andes with `--time {seconds}`, on imagined cores"
-    print_table(title, ["slots", "in use", "local searches", "BIC"], map(measure, (2, 8, 32)))
+    in_process(learn(table("alarm_10000")))
+    title = f"The default search on 3,000 rows of plants with `--time {seconds}`, on imagined cores"
+    print_table(title, ["slots", "in use", "BIC"], map(measure, (1, 8, 32)))
 
 
 def main() -> None:

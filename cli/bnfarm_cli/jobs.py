@@ -62,6 +62,9 @@ def workers(farm: str | None, token_file: str | None, as_json: bool) -> None:
     elif found:
         header = ["worker", "state", "slots", "heard (s)", "rows", "rows/s", "requeues", "reason"]
         print_table(header, map(_worker_row, found), notes=1)
+        for worker in found:
+            if worker.plugins and worker.connected:
+                print_line(f"{worker.name} has the {', '.join(worker.plugins)}.")
     else:
         print_line("The farm has no workers. Start one with `bnfarm worker`.")
 

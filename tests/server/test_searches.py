@@ -139,3 +139,4 @@ def test_a_job_waits_for_its_plug_in_and_holds_up_no_other(tmp_path):
         assert absent.returncode == 2 and "there is no plug-in 'absent.py'" in absent.stderr
         cluster.worker(*FLAGS)
         assert fixed_part(handle.result()) == fixed_part(in_process(job))
+        assert "fitness likely" in cluster.command("workers").stdout
