@@ -15,7 +15,7 @@ SEARCHES = {
     "asia": {"exhaustive": {"search": "exhaustive"}},
     "alarm": {
         "ga, 1,000 evaluations": {"search": "ga", "evaluations": 1000},
-        "auto, 200 evaluations": {"evaluations": 200},
+        "memetic, 200 evaluations": {"search": "memetic", "evaluations": 200},
     },
 }
 

@@ -198,10 +198,13 @@ def by_pyagrum(known, new, target):
     known, new = both[: len(known)], both[len(known) :]
     features = [name for name in known.columns[:-1] if known[name].nunique() > 1]
     known, new = "s" + known, "s" + new
-    new = new.where(new.isin(known.to_dict("list")), known.mode().iloc[0], axis=1)
+    new = new.where(
+        new.isin({name: set(known[name]) for name in known}), known.mode().iloc[0], axis=1
+    )
     model = createBNClassifier(learningMethod="TAN", prior="Smoothing", priorWeight=1)
     model.fit(known[features], known[target])
-    states = [state[1:] for state in model.model().variable(target).labels()]
+    network = model.model()  # A copy, which must outlive its variable.
+    states = [state[1:] for state in network.variable(target).labels()]
     return pandas.DataFrame(model.predict_proba(new[features]), columns=states)
 
 

@@ -31,7 +31,8 @@ _SAME_SCORE = 1e-6
 
 
 def plan(spec: LearnSpec, inputs: Inputs, runner: Runner) -> LearnResult:
-    result = learned(spec, inputs.dataset, runner)
+    # A spec with folds asks for the shorter search of a fold.
+    result = learned(spec.model_copy(update={"folds": None}), inputs.dataset, runner)
     if spec.target is not None:
         result = with_target(result, spec.target, runner)
     if spec.folds is not None:

@@ -74,7 +74,7 @@ def runner_within_task(spec: LearnSpec, data: Dataset) -> Runner:
 
 def _best_scoring(spec: LearnSpec, data: Dataset, all_rows: bool, imputer: Imputer) -> OrderedGraph:
     plain = {"fitness": "score", "observe": (), "population": None, "evaluations": None}
-    own = spec.model_copy(update=plain | {"time": None})
+    own = spec.model_copy(update=plain | {"time": None, "folds": None})
     data = data if all_rows else data.take(~judging_rows(data, spec.seed))
     found = GraphSearch(own, data, runner_within_task(own, data), imputer).find()
     return OrderedGraph(found.graph, found.ordering)

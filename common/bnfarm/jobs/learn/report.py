@@ -15,6 +15,7 @@ from bnfarm.results import Report, ReportTable, counted
 from bnfarm.saving import check_writable, write_network
 
 _BAR_WIDTH = 40
+_MOST_BINS_LISTED = 8
 
 
 def describe_columns(
@@ -23,13 +24,19 @@ def describe_columns(
     yield ReportTable(
         ["variable", "states", "missing", "parents"],
         [
-            (name, listing(column.counts), column.missing, ", ".join(network.parents(name)))
+            (name, _states(column), column.missing, ", ".join(network.parents(name)))
             for name, column in columns.items()
         ],
     )
     yield ""
     for name, reason in left_out.items():
         yield f"Left out {name}: {reason}."
+
+
+def _states(column: Column) -> str:
+    if len(column.edges) < _MOST_BINS_LISTED:
+        return listing(column.counts)
+    return f"{len(column.edges) + 1} bins, cut from {column.edges[0]:g} to {column.edges[-1]:g}"
 
 
 def report(result: LearnResult) -> Report:

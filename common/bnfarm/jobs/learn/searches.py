@@ -41,6 +41,8 @@ _RANGES_A_BATCH = 256
 _SCOUTED_ROWS = 30_000
 # Resamples differ by far more than a longer search would gain on each.
 _RESAMPLE_EVALUATIONS = 2
+# More took over twice as long, and moved the held-out log likelihood in its sixth digit at most.
+_FOLD_EVALUATIONS = 1
 
 
 def new_search(recipe: Recipe) -> Movable:
@@ -123,7 +125,8 @@ class GraphSearch:
         """Where the user has set none."""
         if self.spec.search != "auto":
             return Effort()
-        evaluations = _RESAMPLE_EVALUATIONS if self.spec.bootstrap else None
+        evaluations = _FOLD_EVALUATIONS if self.spec.folds else None
+        evaluations = _RESAMPLE_EVALUATIONS if self.spec.bootstrap else evaluations
         return Effort(default_work(rows, len(self.data.names)), evaluations)
 
     def _start(self) -> Genes | None:

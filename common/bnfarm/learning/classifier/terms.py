@@ -8,18 +8,20 @@ through ordered states. The weights of one *group* of shapes share a Gaussian pr
 import math
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from bnfarm.arrays import Array, Floats, Ints
 from bnfarm.inference.factors import bounds
+from bnfarm.learning.limits import MAX_LEARNED_VARIABLES
 from bnfarm.model.bins import state_values
 from bnfarm.model.dataset import Dataset
 
 # Finer waves than these are left to the states' own shapes.
 _MOST_WAVES, _WAVES_IN_A_PAIR = 8, 3
-# Centring a state's own shape speeds up fitting, but gives it a value in every cell.
+# Centring an unordered state's shape speeds up fitting, but gives it a value in every cell.
 _MOST_CENTRED_STATES = 32
 
 
@@ -97,7 +99,8 @@ class Terms:
         return np.ascontiguousarray(cells.T + self.first_cells[:-1].astype(np.uint32))
 
 
-def ranks(states: Sequence[str]) -> Ints | None:
+@lru_cache(maxsize=MAX_LEARNED_VARIABLES)
+def ranks(states: tuple[str, ...]) -> Ints | None:
     """The place of each state in their order, if they are more than two numbers or intervals."""
     values = state_values(states) if len(states) > 2 else None
     return None if values is None else np.argsort(np.argsort(values, kind="stable"), kind="stable")
@@ -108,14 +111,14 @@ def _own_shapes(data: Dataset, variable: int) -> Iterator[tuple[Kind, Shapes]]:
     if len(states) == 2:
         yield Kind.STATE, Shapes.of(_centred(np.array([[0.0], [math.sqrt(2)]]), shares))
         return
-    order, values = ranks(states), state_values(states)
-    if order is not None and values is not None:
+    order = ranks(states)
+    if order is not None and (values := state_values(states)) is not None:
         line = _centred(values[:, None] / (np.abs(values).max() or 1), shares)
         spread = math.sqrt((line[:, 0] ** 2 * shares).sum())
         yield Kind.LINE, Shapes.of(line / (spread or 1))
         yield Kind.WAVE, Shapes.of(_centred(_waves(order, _MOST_WAVES), shares))
     own = Shapes.one_each(len(states))
-    if len(states) <= _MOST_CENTRED_STATES:
+    if order is None and len(states) <= _MOST_CENTRED_STATES:
         own = Shapes.of(_centred(np.eye(len(states)), shares))
     yield Kind.STATE if order is None else Kind.ORDERED_STATE, own
 
@@ -131,9 +134,13 @@ def _pair_shapes(data: Dataset, variable: int) -> Shapes:
 
 def _waves(order: Ints, most: int) -> Floats:
     """Cosines that shrink with their frequency. With Gaussian weights they make a random walk."""
-    count = len(order)
-    frequencies = range(1, min(most + 1, count))
-    places = (math.pi * (order + 0.5) / count).tolist()
+    return np.asarray(_waves_in_order(len(order))[order, :most])
+
+
+@lru_cache
+def _waves_in_order(count: int) -> Floats:
+    frequencies = range(1, min(_MOST_WAVES + 1, count))
+    places = [math.pi * (rank + 0.5) / count for rank in range(count)]
     return np.array([[math.cos(f * place) / f for f in frequencies] for place in places])
 
 

@@ -101,6 +101,12 @@ def test_only_a_graph_that_predicts_better_wins_a_contest():
         assert not is_better((star, star), data, observe, 1.0, 0)
 
 
+def test_folds_do_not_change_the_network():
+    data = bnfarm.sample(bnfarm.generate(variables=30), 1000)
+    plain, validated = bnfarm.learn(data), bnfarm.learn(data, folds=2)
+    assert (validated.network, validated.evaluations) == (plain.network, plain.evaluations)
+
+
 def test_a_job_that_was_sent_gives_the_same_result(tmp_path):
     frame, options = measurements(200)[0], {"target": "y", "folds": 2}
     job = Job.from_bytes(learn_job(frame, dict(options), None, False).to_bytes())
