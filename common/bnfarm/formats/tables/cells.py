@@ -26,7 +26,6 @@ _FEW_TEXTS = 16  # Up to here, a loop over the texts beats one pass over the row
 _PADDED_QUOTES = r'^ +"(.*)" *$'
 # No space is past U+3000.
 _PADDING = INVISIBLE + "".join(filter(str.isspace, map(chr, range(0x3001))))
-_TRIM = pc.TrimOptions(_PADDING)
 
 
 @dataclass(frozen=True)
@@ -43,9 +42,12 @@ class Column:
     def of(name: str, chunks: Sequence[tuple[pa.StringArray, Array]]) -> "Column":
         """A column from runs of rows, each with its own untidy texts and its places in those."""
         texts = pa.concat_arrays([texts for texts, _ in chunks])
-        if _holds(texts, '"'):
+        letters = texts.buffers()[2].to_pybytes()
+        if b'"' in letters:
             texts = pc.replace_substring_regex(texts, _PADDED_QUOTES, r"\1")
-        tidy = pc.call_function("utf8_trim", [texts], _TRIM).dictionary_encode()
+        if not letters.isascii():
+            texts = pc.utf8_trim(texts, _PADDING)
+        tidy = pc.call_function("utf8_trim_whitespace", [texts]).dictionary_encode()
         places = np.from_dlpack(tidy.indices).astype(np.min_scalar_type(len(tidy.dictionary)))
         indices = np.empty(sum(len(rows) for _, rows in chunks), places.dtype)
         rest = indices
@@ -67,7 +69,8 @@ class Column:
 
     def holds(self, characters: str) -> bool:
         """Whether any text has one of some ASCII characters. Far quicker than `matches`."""
-        return _holds(self.texts, characters)
+        letters = self.texts.buffers()[2].to_pybytes()
+        return any(character in letters for character in characters.encode())
 
     def matches(self, pattern: str) -> Bools:
         """Which texts a regular expression (RE2) matches in full."""
@@ -78,6 +81,9 @@ class Column:
 
     def among(self, texts: tuple[str, ...], lowered: bool = False) -> Bools:
         """Which texts are one of `texts`, as they are or once `lowered` to small letters."""
+        if len(self.texts) <= _FEW_TEXTS:  # Arrow would hash all of `texts` for each column.
+            few = self.texts.to_pylist()
+            return np.array([(text.lower() if lowered else text) in texts for text in few], bool)
         own = pc.call_function("ascii_lower", [self.texts]) if lowered else self.texts
         return _bools(pc.call_function("is_in", [own], _lookup(texts)))
 
@@ -162,8 +168,3 @@ def _lookup(texts: tuple[str, ...]) -> pc.SetLookupOptions:
 def _bools(found: pa.BooleanArray) -> Bools:
     bits = np.frombuffer(found.buffers()[1], np.uint8)
     return np.unpackbits(bits, count=len(found), bitorder="little").view(bool)
-
-
-def _holds(texts: pa.StringArray, characters: str) -> bool:
-    letters = texts.buffers()[2].to_pybytes()
-    return any(character in letters for character in characters.encode())

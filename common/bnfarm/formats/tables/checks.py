@@ -11,6 +11,7 @@ from bnfarm.formats.tables.numbers import is_number
 # Below this many rows, a case may be odd in every column by chance.
 _ROWS_TO_TELL = 20
 _FRACTION = re.compile(r"-?\d*[.,]\d+(?:[eE][-+]?\d+)?")
+_RULE = re.compile(r":?[-=_]{3,}:?")
 _TOTAL = r"(?i)(?:grand )?(?:totals?|sum|summe|gesamt):?"
 
 
@@ -35,6 +36,8 @@ def _check_header(table: Table) -> None:
             "Remove it. If the first row is a case too, give --header 0; "
             "if all is as meant, give the header's line with --header.",
         )
+    if all(_RULE.fullmatch(column.text(column.indices[0])) for column in table.columns):
+        raise table.error(0, "this row only underlines the header", "Skip it with --header-rows 2.")
     if _names_are_measurements(table):
         raise _no_header()
     if table.rows < _ROWS_TO_TELL:

@@ -9,7 +9,8 @@ INVISIBLE = (
 )
 """Soft hyphens, spaces of no width, joiners and marks of direction."""
 
-_UNSEEN = re.compile(f"[{INVISIBLE}\x00-\x08\x0e-\x1b\x7f\ufe0e\ufe0f]")
+# Also a terminal's colour codes, control characters and the selectors of an emoji's style.
+_UNSEEN = re.compile(rf"\x1b\[[\d;]*m|[{INVISIBLE}\x00-\x08\x0e-\x1b\x7f\ufe0e\ufe0f]")
 # With a leading zero, digits are a code.
 _PLAIN_NUMBER = re.compile(r"[-+]?(?:(?:0|[1-9]\d*)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,3})?")
 
@@ -22,6 +23,8 @@ def unified(texts: list[str]) -> list[str]:
     """For each of a column's texts, the shortest of those that mean the same."""
     seen = list(map(as_seen, texts))
     keys = list(map(Decimal, seen)) if all(map(_PLAIN_NUMBER.fullmatch, seen)) else seen
+    if len(set(keys)) == len(keys):
+        return texts
     shortest: dict[object, str] = {}
     for _, text, key in sorted(zip(map(len, texts), texts, keys, strict=True)):
         shortest.setdefault(key, text)

@@ -1,7 +1,7 @@
 """The data files of SPSS, Stata and SAS. A value that has a label is read as that label."""
 
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -44,14 +44,20 @@ def read(data: bytes, suffix: str) -> Table:
     ) as error:
         problem = f"this is not a sound {program} file ({error})"
         raise InputError(problem, f"Save it again in {program}, or export it as CSV.") from None
-    labels = about.variable_value_labels
-    table = Table([_column(name, cells, labels.get(name, {})) for name, cells in columns.items()])
+    table = Table([_column(name, cells, about) for name, cells in columns.items()])
     check_size(table.rows, len(columns))
     return table
 
 
-def _column(name: str, cells: Sequence[Any], labels: Mapping[Any, str]) -> Column:
+def _column(name: str, cells: Sequence[Any], about: Any) -> Column:
     places: dict[Any, int] = {}
     indices = np.array([places.setdefault(cell, len(places)) for cell in cells], dtype=np.int32)
-    texts = ["" if value is None else labels.get(value) or shown(value) for value in places]
+    labels = about.variable_value_labels.get(name, {})
+    # Stata's float32 comes widened, which would show 0.1 as 0.100000001490116.
+    text = _float32_text if about.readstat_variable_types[name] == "float" else shown
+    texts = ["" if value is None else labels.get(value) or text(value) for value in places]
     return Column.of(name, [(pa.array([*texts, ""], pa.string()), indices)])
+
+
+def _float32_text(value: object) -> str:
+    return shown(float(str(np.float32(value))) if isinstance(value, float) else value)

@@ -38,6 +38,17 @@ def test_cells_that_are_lined_up_may_hold_spaces_and_decimal_commas(read):
     assert data.labels == (("fine sand", "heavy clay"), ("0.5", "1.5"))
 
 
+def test_cells_that_are_lined_up_may_hold_commas_or_follow_a_tab(read):
+    assert read("Bed    Soil\nB,1    clay\nB,2    sand\n").states("Bed") == ["B,1", "B,2"]
+    assert read("A   B\tC\nx   y\tz\nu   v\tw\n").names == ("A", "B", "C")
+
+
+def test_a_float_of_stata_is_read_as_it_was_typed(read):
+    file = io.BytesIO()
+    pd.DataFrame({"A": [0.1, 2]}, dtype="float32").to_stata(file, write_index=False)
+    assert read(file.getvalue(), name="a.dta").states("A") == ["0.1", "2"]
+
+
 @pytest.mark.parametrize("options", [{}, {"weights": "NumCases"}])
 def test_netica_counts_its_rows(read, options):
     data = read("IDnum\tNumCases\tSoil\n1\t3\tclay\n2\t2\tsand\n", name="a.cas", **options)
@@ -57,6 +68,7 @@ def test_rows_under_the_names_can_be_skipped(read, content):
     ("name", "text", "message"),
     [
         ("a.txt", "A   B   C\nx   y   z\nx       z\nx   y   z\n", ":3: this row has 2 cells"),
+        ("a.txt", "A     B\n---   ---\nx     y\n", ":2: .*underlines.*--header-rows 2"),
         ("a.arff", ARFF + "clay,1\n%\nsand\nclay,2\n", ":9: this row has 1 cell"),
         ("a.arff", ARFF + "clay,1,{3}\n", ":7: this row has a weight"),
         ("a.arff", ARFF + "{2 1}\n", ":7: this sparse row is broken"),

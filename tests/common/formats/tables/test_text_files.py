@@ -42,6 +42,7 @@ RESAVED = {
     "utf-16, big-endian": ("\ufeff" + CLEAN).encode("utf-16-be"),
     "invisible padding": CLEAN.replace("Oslo", "Oslo\u200b", 1).replace("Dose", "\u200eDose\xa0"),
     "invisible inside": CLEAN.replace("Oslo", "Os\xadlo", 1).replace("St. ", "St.\xa0", 1),
+    "colour codes": CLEAN.replace("Oslo", "\x1b[1;32mOslo\x1b[0m", 1),
     "a number respelt": CLEAN.replace(",0.5,", ",0.50,", 1),
     "windows lines": saved(lineterminator="\r\n"),
     "old mac lines": saved(lineterminator="\r"),
