@@ -9,6 +9,8 @@ from typing import Any
 
 MATERIAL = Path(os.environ.get("BNFARM_MATERIAL", Path(__file__).resolve().parents[2] / "shared"))
 RSCRIPT = os.environ.get("RSCRIPT", "Rscript")
+# BENCHMARK_CLOCK=cpu counts this process's CPU time instead, for a machine that is not quiet.
+clock = time.process_time if os.environ.get("BENCHMARK_CLOCK") == "cpu" else time.perf_counter
 
 
 def network_path(name: str) -> Path:
@@ -26,11 +28,7 @@ def explain_queries() -> dict[str, dict[str, Any]]:
 
 
 def timed(work: Callable[[], Any], repeats: int = 3, enough: float = 2.0) -> tuple[float, Any]:
-    """The least seconds of up to `repeats` runs, and the last result. Slow work runs once.
-
-    BENCHMARK_CLOCK=cpu counts this process's CPU time instead, for a machine that is not quiet.
-    """
-    clock = time.process_time if os.environ.get("BENCHMARK_CLOCK") == "cpu" else time.perf_counter
+    """The least seconds of up to `repeats` runs, and the last result. Slow work runs once."""
     times: list[float] = []
     while len(times) < repeats and sum(times) < enough:
         start = clock()

@@ -3,13 +3,12 @@
 Name the parts to run: peers, proofs (the default two), seeds, ten-seconds.
 """
 
-import itertools
 import math
 import subprocess
 import sys
 from functools import partial
 
-from benchmarks.harness import RSCRIPT, data_path, duration, print_table, ratio, timed
+from benchmarks.harness import RSCRIPT, clock, data_path, duration, print_table, ratio, timed
 from bnfarm.executors.local import LocalExecutor
 from bnfarm.formats.tables import read_table, to_pandas
 from bnfarm.jobs.base import Inputs
@@ -38,15 +37,15 @@ spent <- system.time(found <- {call})
 cat(spent[["user.self"]] + spent[["sys.self"]], score({graph}, data, type = "bic"))"""
 
 
-def learn(data, **options):
+def learn(data, threads=1, report=lambda progress: None, **options):
     job = Job(LearnSpec(**options), Inputs(data=data))
-    return run_job(job, LocalExecutor(job, threads=1))
+    return run_job(job, LocalExecutor(job, threads), report=report)
 
 
-def bnlearn(name, call, graph="found"):
+def bnlearn(path, call, graph="found"):
     """The seconds of a call, without reading the table, and its graph's BIC."""
     program = _R_PROGRAM.format(call=call, graph=graph)
-    output = subprocess.check_output([RSCRIPT, "-e", program, data_path(name)], text=True)
+    output = subprocess.check_output([RSCRIPT, "-e", program, path], text=True)
     return tuple(map(float, output.split()))
 
 
@@ -63,18 +62,28 @@ def pyagrum(data):
     return seconds, family_scores(data, graph).sum()
 
 
-def time_to_reach(data, target):
-    """The time of the whole job with the smallest budget that reaches a score."""
-    budget = next(n for n in itertools.count(1) if learn(data, evaluations=n).score > target - 0.01)
-    return timed(partial(learn, data, evaluations=budget))[0]
+def default_run(data, target):
+    """The seconds that the default search takes to reach a score and to end, and its result."""
+
+    def run():
+        start, reached = clock(), []
+
+        def report(progress):
+            if progress.best is not None and progress.best > target - 0.01:
+                reached.append(clock() - start)
+
+        result = learn(data, report=report)
+        return [*reached, clock() - start if result.score > target - 0.01 else math.inf][0], result
+
+    seconds, (first, result) = timed(run, enough=1.0)
+    return min(first, seconds) if first < math.inf else first, seconds, result
 
 
 def beside_peers(name):
     data = read_table(data_path(name))
-    tabu_seconds, tabu_score = bnlearn(name, "tabu(data)")
+    tabu_seconds, tabu_score = bnlearn(data_path(name), "tabu(data)")
     climb_seconds, climb_score = pyagrum(data)
-    reach = time_to_reach(data, tabu_score)
-    seconds, result = timed(partial(learn, data), repeats=1)
+    reach, seconds, result = default_run(data, tabu_score)
     return (
         name,
         f"{climb_score:.1f}, {duration(climb_seconds)}",
@@ -114,7 +123,9 @@ def proof_rows():
             work = f"{result.evaluations:,} orderings, {result.distinct_graphs:,} graphs"
         yield search, f"{count} columns of {name}", work, duration(seconds)
     call = f"boot.strength(data, R = {RESAMPLES}, algorithm = 'hc')"
-    theirs, _ = bnlearn("alarm_10000", call, "cextend(averaged.network(found), strict = FALSE)")
+    theirs, _ = bnlearn(
+        data_path("alarm_10000"), call, "cextend(averaged.network(found), strict = FALSE)"
+    )
     data = read_table(data_path("alarm_10000"))
     seconds, _ = timed(partial(learn, data, bootstrap=RESAMPLES), repeats=1)
     work = f"{RESAMPLES} resamples; bnlearn's hill climbing takes {duration(theirs)}"

@@ -39,6 +39,8 @@ class Constraints:
         """No arc runs from a later tier to an earlier one. A variable in no tier is free."""
         names = domain.names
         permitted = _permitted_by_tiers(domain, tiers)
+        if not (require or forbid):  # The rest takes a while on thousands of variables.
+            return Constraints(((),) * len(names), permitted)
         wanted, banned = _marked(domain, require), _marked(domain, forbid)
         required: list[list[int]] = [[] for _ in names]
         for child, parent in np.argwhere(wanted).tolist():
