@@ -148,7 +148,7 @@ def scores(title, runs):
 PARTS = {
     "peers": peers,
     "proofs": proofs,
-    "seeds": partial(scores, "BIC by seed", {f"seed {n}": {"seed": n} for n in range(5)}),
+    "seeds": partial(scores, "BIC by seed", {f"seed {n}": {"seed": n} for n in range(3)}),
     "ten-seconds": partial(scores, "BIC after ten seconds", {"--time 10": {"time": 10}}),
 }
 

@@ -13,7 +13,7 @@ AWKWARD = r"$\oops$ <b>"
 
 
 def learned(**fields):
-    return LearnResult.model_construct(fitness=-10.5, evaluations=1200, **fields)
+    return LearnResult.model_construct(fitness=-10.5, evaluations=1200, proved=False, **fields)
 
 
 @pytest.fixture

@@ -64,7 +64,7 @@ class MemeticRun:
         self._rows = sample or data.rows
         kicks = min(_KICKS_A_VARIABLE * len(data.names), _MOST_KICKS)
         self._kicks = kicks * _ROWS_FOR_ALL_KICKS // max(self._rows, _ROWS_FOR_ALL_KICKS)
-        self._ledger, self._work_at_last_gain = Ledger(), 0
+        self._ledger, self._steps, self._work_at_last_gain = Ledger(), 0, 0
         self._best: Climbed | None = None
         self.search, self.evaluations, self.cut_short = Memetic(settings), 1, False
 
@@ -153,7 +153,10 @@ class MemeticRun:
         return int(max(min(self._ledger.total / 2, left, _LONGEST_STEP), _SHORTEST_STEP))
 
     def _run(self, steps: list[Step]) -> list[Climbed]:
-        replies = self._runner.run_some(CLIMB, steps, self._terrain, self._progress(), per_row=0)
+        progress = self._progress()
+        counts_steps = progress.total is None
+        replies = self._runner.run_some(CLIMB, steps, self._terrain, progress, int(counts_steps))
+        self._steps += len(replies)
         for reply in replies:
             self._ledger.add(reply.reading)
             if self._best is None or _rank(reply) >= _rank(self._best):
@@ -164,14 +167,13 @@ class MemeticRun:
         return replies
 
     def _progress(self) -> Progress:
-        phase = "searching" if self._terrain.sample is None else "scouting"
         if self._best is not None and self._best.score == -math.inf:
             return Progress("choosing parents", self._best.climb.built, len(self._data.names))
         best = None if self._best is None else self._best.score
-        if self._effort.work == math.inf or self._effort.evaluations:
-            return Progress(phase, self.evaluations - 1, self._effort.evaluations, best)
-        percent = int(100 * self._ledger.total / self._effort.work)
-        return Progress(phase, min(percent, 100), 100, best)
+        if self._effort.evaluations is not None:
+            return Progress("searching", self.evaluations, self._effort.evaluations, best)
+        phase = "climbing" if self._terrain.sample is None else "scouting"
+        return Progress(phase, self._steps, None, best)
 
     def _find_pairs(self) -> None:
         """Look for pairs of parents that the best graph lacks, first where it has fewest."""

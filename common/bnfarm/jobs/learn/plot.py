@@ -11,6 +11,7 @@ from bnfarm.jobs.loop import Progress
 from bnfarm.jobs.validation_chart import plot_validation
 
 MOST_ARCS = 60
+_UNITS = {"filling gaps": "rounds", "climbing": "steps", "scouting": "steps"}
 
 
 def plot(figure: Figure, result: LearnResult, curve: Sequence[Progress]) -> None:
@@ -23,11 +24,12 @@ def plot(figure: Figure, result: LearnResult, curve: Sequence[Progress]) -> None
     elif result.strengths:
         _strengths(figure, result.strengths)
     else:
+        curve = () if result.proved else curve  # The search before a proof stops short of it.
         convergence(figure, curve, "fitness", (result.evaluations, result.fitness), _steps)
 
 
 def _steps(phase: str) -> str:
-    return "rounds" if phase == "filling gaps" else "evaluations"
+    return _UNITS.get(phase, "evaluations")
 
 
 def _importance(figure: Figure, target: Target) -> None:

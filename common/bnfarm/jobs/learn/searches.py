@@ -213,7 +213,7 @@ class GraphSearch:
         quick.descend(np.arange(variables, dtype=np.int16))
         if runner.stopping():
             return _climbed(quick)
-        progress = Progress("scoring families", 0, variables, quick.best.score)
+        progress = Progress("scoring families", 0, variables)
         replies = runner.run_some(LIST_FAMILIES, range(variables), self.imputer, progress)
         families = [of_variable for of_variable in replies if of_variable is not None]
         if len(families) < variables:
