@@ -7,8 +7,10 @@ from bnfarm import InputError, InputWarning, Network, Node
 from bnfarm.client.sources import learn_job
 from bnfarm.executors.local import LocalExecutor
 from bnfarm.jobs.job import Job
+from bnfarm.jobs.learn import prediction_operations
 from bnfarm.jobs.loop import run_job
-from bnfarm.learning.contest import is_better
+from bnfarm.learning.contest import is_better, judging_rows
+from bnfarm.learning.fitness.ls import LsFitness
 from bnfarm.learning.folds import fold_numbers
 from tests.farm_support import fixed_part
 from tests.support import ASIA
@@ -86,6 +88,14 @@ def test_an_inference_fitness_keeps_the_best_scoring_network_unless_it_does_bett
     fit = bnfarm.learn(data, fitness="ls", observe=observe, evaluations=200)
     assert fit.kept_best_scoring and fit.network == bnfarm.learn(data).network
     assert bnfarm.learn(data, fitness="ls", search="ga", evaluations=20).kept_best_scoring is None
+
+
+def test_a_winner_that_passes_the_contest_stands_and_never_saw_its_rows(monkeypatch):
+    monkeypatch.setattr(prediction_operations, "is_better", lambda *_: True)
+    data = bnfarm.sample(ASIA, 3000)
+    fit = bnfarm.learn(data, fitness="ls", evaluations=200)
+    fitness = LsFitness(data.take(~judging_rows(data, 0)))
+    assert fit.kept_best_scoring is False and fit.fitness == fitness.evaluate(fit.network.graph)[0]
 
 
 def test_only_a_graph_that_predicts_better_wins_a_contest():
