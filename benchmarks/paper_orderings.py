@@ -15,7 +15,6 @@ SEARCHES = {
     "asia": {"exhaustive": {"search": "exhaustive"}},
     "alarm": {
         "ga, 1,000 evaluations": {"search": "ga", "evaluations": 1000},
-        "memetic, 200 evaluations": {"search": "memetic", "evaluations": 200},
     },
 }
 
