@@ -65,6 +65,9 @@ class MemeticRun:
         kicks = min(_KICKS_A_VARIABLE * len(data.names), _MOST_KICKS)
         self._kicks = kicks * _ROWS_FOR_ALL_KICKS // max(self._rows, _ROWS_FOR_ALL_KICKS)
         self._ledger, self._steps, self._work_at_last_gain = Ledger(), 0, 0
+        self._new_share = 1.0
+        """The share of a generation's last steps that was new to the ledger. It is often under a
+        tenth, and steps that ignored it would creep up on the limit in dozens of round trips."""
         self._best: Climbed | None = None
         self.search, self.evaluations, self.cut_short = Memetic(settings), 1, False
 
@@ -143,13 +146,16 @@ class MemeticRun:
         while (left := [n for n, c in enumerate(climbs) if not c.finished]) and not self._over():
             work = self._step_work(len(left))
             copies = range(rivals() if rivals else 1)
+            before = self._ledger.total
             replies = self._run([Step(climbs[n], work, copy) for n in left for copy in copies])
+            if not (rivals or any(reply.climb.finished for reply in replies)):
+                self._new_share = min((self._ledger.total - before + 1) / (work * len(replies)), 1)
             for n, reply in zip(left, [max(replies, key=_rank)] if rivals else replies):  # noqa: B905
                 last[n], climbs[n] = reply, reply.climb
         return list(last.values())
 
     def _step_work(self, climbs: int) -> int:
-        left = (self._effort.work - self._ledger.total) / climbs
+        left = (self._effort.work - self._ledger.total) / climbs / self._new_share
         return int(max(min(self._ledger.total / 2, left, _LONGEST_STEP), _SHORTEST_STEP))
 
     def _run(self, steps: list[Step]) -> list[Climbed]:
