@@ -16,7 +16,7 @@ from bnfarm.errors import BnfarmError, FarmError, InputError, JobFailedError, Pl
 from bnfarm.jobs.base import JobResult
 from bnfarm.jobs.job import RESULTS, Job
 from bnfarm.wire.limits import MAX_UNFINISHED_JOBS
-from bnfarm.wire.status import CurvePoint, JobStatus, WorkerStatus
+from bnfarm.wire.status import CurvePoint, JobStatus, WorkerStatus, error_name
 from bnfarm_server.capacity import check_capacity
 from bnfarm_server.hub import Hub
 from bnfarm_server.places import Places
@@ -262,13 +262,11 @@ def _outcome(job_id: str, run: Run) -> tuple[dict[str, str], bytes]:
         return {"state": "done", "reason": ""}, run.execute()
     except JobFailedError as error:
         # A plug-in's error ends with a traceback.
-        kind, gap = (
-            (PluginError, "\n") if isinstance(error, PluginError) else (JobFailedError, ". ")
-        )
+        gap = "\n" if isinstance(error, PluginError) else ". "
         kept = f"Its finished work is kept, and `bnfarm resume {job_id}` goes on from it."
-        return {"state": "failed", "reason": f"{error}{gap}{kept}", "error": kind.__name__}, b""
+        return {"state": "failed", "reason": f"{error}{gap}{kept}", "error": error_name(error)}, b""
     except BnfarmError as error:
-        return {"state": "failed", "reason": str(error), "error": type(error).__name__}, b""
+        return {"state": "failed", "reason": str(error), "error": error_name(error)}, b""
     except Exception as error:
         log.error("the job's plan raised an error", job=job_id, exc_info=error)
         return {"state": "failed", "reason": f"the coordinator met {error!r}"}, b""

@@ -18,6 +18,7 @@ from bnfarm.wire import farm_pb2 as pb
 from bnfarm.wire.codec import answer_message, read_block
 from bnfarm.wire.limits import MAX_EVALUATORS, check_job_size
 from bnfarm.wire.link import pieces_of
+from bnfarm.wire.status import error_name
 from bnfarm_server.hub import Hub, Line
 from bnfarm_server.scheduler import messages as m
 from bnfarm_server.store import digest_of
@@ -102,7 +103,7 @@ async def _outcome(line: Line, write: Write) -> pb.Outcome:
     ending = line.endings.get()
     if isinstance(ending, m.Finish):
         return pb.Outcome(answer=answer_message(ending.round.answer()))
-    fault = pb.InputError(type=type(ending.error).__name__, message=str(ending.error))
+    fault = pb.InputError(type=error_name(ending.error), message=str(ending.error))
     return pb.Outcome(input_error=fault)
 
 

@@ -22,6 +22,7 @@ from bnfarm.wire.check import run_check
 from bnfarm.wire.codec import answer_message, read_block
 from bnfarm.wire.daemon import pipe_from_parent, pipe_to_parent
 from bnfarm.wire.limits import WARMING_SECONDS, check_message_size
+from bnfarm.wire.status import error_name
 from bnfarm_worker.frames import DIGEST_BYTES, HEADER, Frame, frame
 
 
@@ -82,7 +83,7 @@ class _Computer:
             outcome.cut_short = self._cut_short
             check_message_size(outcome.ByteSize())
         except (InputError, PluginError) as error:
-            fault = pb.InputError(type=type(error).__name__, message=str(error))
+            fault = pb.InputError(type=error_name(error), message=str(error))
             return pb.Outcome(task=task.id, input_error=fault)
         except Exception as error:
             return pb.Outcome(task=task.id, failure=f"it raised {error!r}")

@@ -12,7 +12,13 @@ JobState = Literal["queued", "waiting", "running", "done", "failed", "cancelled"
 WorkerState = Literal["checking", "idle", "busy", "silent", "set aside", "left", "lost", "refused"]
 """The last three are of workers that are no longer connected."""
 
-_ERRORS = {error.__name__: error for error in (InputError, PluginError, TooLargeError)}
+_ERRORS = {error.__name__: error for error in (PluginError, TooLargeError, InputError)}
+
+
+def error_name(error: BaseException) -> str:
+    """The narrowest of its classes that another process can raise again."""
+    known = (name for name, kind in _ERRORS.items() if isinstance(error, kind))
+    return next(known, JobFailedError.__name__)
 
 
 def error_named(name: str, message: str) -> BnfarmError:
