@@ -126,9 +126,10 @@ class _Viewer:
         document = self._document
         name = document.file.path.name if document.file else "network"
         stem = Path(name.removesuffix(".gz")).stem
-        reference = self._reference if self._picture(document.network)["comparison"] else None
-        format = request.match_info["format"]
-        return network_download(document.network, stem, format, reference=reference)
+        picture, format = self._picture(document.network), request.match_info["format"]
+        reference = self._reference if picture["comparison"] else None
+        marks = {"reference": reference, "undirected": picture["undirected"]}
+        return network_download(document.network, stem, format, **marks)
 
     async def table(self, request: web.Request) -> web.Response:
         call = await self._read(request, _TableCall)
@@ -166,9 +167,10 @@ class _Viewer:
             reference = self._reference
             if reference is not None and any(unshared(network, reference)):
                 reference = None
+            undirected = named_arcs(reversible_parents(network.graph), network.names)
             picture = {
-                "svg": network_svg(network, reference=reference, bars=True),
-                "undirected": named_arcs(reversible_parents(network.graph), network.names),
+                "svg": network_svg(network, reference=reference, undirected=undirected, bars=True),
+                "undirected": undirected,
                 "has_reference": self._reference is not None,
                 "comparison": reference and compare(network, reference),
             }

@@ -90,12 +90,15 @@ def test_a_network_too_wide_for_exact_inference_gets_estimates(page, view, tmp_p
     pairs = [
         (first.name, second.name) for first in roots for second in roots if first.name < second.name
     ]
-    leaves = [Node("".join(two), ["on", "off"], [[0.3, 0.7]] * 144, two) for two in pairs]
+    # A table that ignored its parents would be simplified away.
+    rows = [[0.2, 0.8] if (one + two) % 2 else [0.4, 0.6] for one, two in np.ndindex(12, 12)]
+    leaves = [Node("".join(two), ["on", "off"], rows, two) for two in pairs]
     # The last of these descends from every pair, so the network cannot be taken in parts.
     joins = leaves[:1]
     for leaf in leaves[1:]:
         parents = [joins[-1].name, leaf.name]
-        joins.append(Node(f"J{leaf.name}", ["on", "off"], [[0.5, 0.5]] * 4, parents))
+        table = [[on, 1 - on] for on in (0.9, 0.6, 0.4, 0.1)]
+        joins.append(Node(f"J{leaf.name}", ["on", "off"], table, parents))
     write_network(Network(roots + leaves + joins[1:]), tmp_path / "wide.bif")
     view(tmp_path / "wide.bif")
     expect(page.locator("#estimated")).to_contain_text("too wide")
@@ -226,7 +229,8 @@ def test_the_reference_follows_the_edits(page, view):
     expect(page.locator(".arc.missing title")).to_have_text("smoke → lung, missing")
     page.get_by_label("New child").select_option(label="smoke")
     press(page, "Add child")
-    expect(page.locator(".arc.reversed title")).to_have_text("lung → smoke, reversed")
+    turned = "lung → smoke, reversed, could point either way"
+    expect(page.locator(".arc.reversed title")).to_have_text(turned)
     press(page, "Add variable")
     expect(page.locator("#comparison")).to_contain_text("Paused")
 
@@ -264,3 +268,11 @@ def test_an_edit_from_a_stale_tab_is_refused(page, view):
     press(page, "Remove variable")
     expect(page.locator(".node")).to_have_count(7)
     assert "asia" not in document.network.variables
+
+
+def test_arcs_that_could_point_either_way_have_hollow_heads(page, view):
+    view(ASIA)
+    hollow = page.locator(".arc", has=page.locator("polygon[fill='#fff']"))
+    assert sorted(hollow.locator("title").all_text_contents()) == [
+        f"{arc}, could point either way" for arc in ("asia → tub", "smoke → bronc", "smoke → lung")
+    ]
