@@ -76,14 +76,14 @@ def test_a_replay_ends_at_a_batch_that_was_stopped_halfway(store):
     store.add(JOB, "digest", b"job")
     batches = [Batch("evaluate", np.full((2, 1), step)) for step in range(3)]
     first = Journal(store, "job")
-    for step, (batch, rows) in enumerate(zip(batches, (2, 1, 2), strict=True)):
-        first.begin(batch)
-        first.add(0, Answer(np.full(rows, -np.inf), None, [b"record"] * rows), seconds=step)
-        first.save_if_due()
+    for seconds, (batch, rows) in enumerate(zip(batches, (2, 1, 2), strict=True)):
+        step, _, _ = first.begin(batch)
+        first.add(step, 0, Answer(np.full(rows, -np.inf), None, [b"record"] * rows), seconds)
+        first.save()
     replay = Journal(store, "job")
-    known, _ = replay.begin(batches[0])
+    _, known, _ = replay.begin(batches[0])
     assert known[0].values.tolist() == [-np.inf] * 2 and known[0].records == [b"record"] * 2
     assert replay.replaying
-    known, seconds = replay.begin(batches[1])
+    _, known, seconds = replay.begin(batches[1])
     assert (len(known[0].values), seconds, replay.replaying) == (1, 1, False)
-    assert replay.begin(batches[2]) == ({}, 0) and store.last_step("job") == 2
+    assert replay.begin(batches[2])[1:] == ({}, 0) and store.last_step("job") == 2
