@@ -23,6 +23,7 @@ from bnfarm.formats.networks.uai import read_evidence, read_query
 
 FOLDER = MATERIAL / "hard"
 CASES = json.loads((FOLDER / "answers.json").read_text())
+BASELINE = runpy.run_path(str(FOLDER / "baseline.py"))
 LARGE = ["pedigree9_mpe", "pedigree13_mpe", "pedigree41_mpe", "Grids_26_mpe"]
 PEER_SECONDS = 600
 
@@ -50,18 +51,21 @@ def toulbar2_seconds(name: str, k: int) -> float:
         shutil.copy(FOLDER / case["evidence"], f"{path}.evid")
         solver = pytoulbar2.CFN(resolution=7)
         solver.Read(str(path))
-    seconds, (_, cost, _) = timed(solver.Solve, repeats=1)
-    assert k == 1 and abs(cost + case["log_joints"][0]) < 1e-3
+    seconds, (states, _, _) = timed(solver.Solve, repeats=1)
+    # The cost that it reports can be off by a constant, so its answer is evaluated afresh.
+    _, factors = BASELINE["read_model"](FOLDER / case["model"])
+    value = sum(np.log(table[tuple(states[v] for v in scope)]) for scope, table in factors)
+    assert k == 1 and abs(value - case["log_joints"][0]) < 1e-3
     return seconds
 
 
 def baseline_seconds(name: str, k: int) -> float:
-    baseline, case = runpy.run_path(str(FOLDER / "baseline.py")), CASES[name]
-    sizes, factors = baseline["read_model"](FOLDER / case["model"])
-    evidence = baseline["read_evidence"](FOLDER / case["evidence"])
-    over = baseline["read_query"](FOLDER / case["query"]) if case["query"] else range(len(sizes))
+    case = CASES[name]
+    sizes, factors = BASELINE["read_model"](FOLDER / case["model"])
+    evidence = BASELINE["read_evidence"](FOLDER / case["evidence"])
+    over = BASELINE["read_query"](FOLDER / case["query"]) if case["query"] else range(len(sizes))
     free = [variable for variable in over if variable not in evidence]
-    solve = partial(baseline["best"], sizes, factors, evidence, free, k, PEER_SECONDS)
+    solve = partial(BASELINE["best"], sizes, factors, evidence, free, k, PEER_SECONDS)
     seconds, (values, proved) = timed(solve, repeats=1)
     assert proved and np.allclose(values, case["log_joints"], rtol=0, atol=1e-5)
     return seconds

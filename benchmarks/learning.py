@@ -95,6 +95,7 @@ def beside_peers(name):
 
 
 def peers():
+    learn(read_table(data_path("child_5000")))
     header = ["data", "pyAgrum hill climbing", "bnlearn tabu", "bnfarm reaches tabu's score in"]
     header += ["bnfarm, default", "best of all peers"]
     print_table("BIC and time", header, map(beside_peers, BEST_PEER))

@@ -16,6 +16,8 @@ from bnfarm.search.explanations.eda import Eda, Model
 # The K2 score admits more, so the number of parents is what bounds the model.
 _SCORE, _MOST_PARENTS = "k2", 3
 _NEW_ORDERINGS = 3
+# So few orderings fill little of a cache, and a large one is slow to set up.
+_CACHE_BYTES = 2**20
 
 
 class Ebna(Eda):
@@ -37,7 +39,7 @@ class Ebna(Eda):
 
     def _learn(self, selected: Genes) -> Model:
         data = Dataset(self._names, self._labels, selected.T)
-        problem = OrderingProblem(data, _SCORE, _MOST_PARENTS)
+        problem = OrderingProblem(data, _SCORE, _MOST_PARENTS, cache_bytes=_CACHE_BYTES)
         orderings = np.tile(self._ordering, (1 + _NEW_ORDERINGS, 1))
         self.rng.permuted(orderings[1:], axis=1, out=orderings[1:])
         self._ordering = orderings[problem.evaluate(orderings).argmax()]
